@@ -1,0 +1,1 @@
+"""Foldwise: classical supervised learning on tables."""

@@ -1,0 +1,44 @@
+"""Which rows train and which are held out, fixed once for all candidates."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from foldwise.core.records import Record
+
+UNUSED, TRAIN, TEST = 0, 1, 2
+
+
+class Split(NamedTuple):
+    train: np.ndarray
+    test: np.ndarray
+
+
+def unpack(parts: np.ndarray) -> list[Split]:
+    """Turn a (splits, rows) array of UNUSED, TRAIN and TEST into row positions."""
+    return [Split(np.flatnonzero(row == TRAIN), np.flatnonzero(row == TEST)) for row in parts]
+
+
+class Splits(Record):
+    """``folds`` rank the candidates, and ``outer`` splits assess the choice.
+
+    With a test set there is one outer split, and ``folds`` lie within its training rows. In nested
+    cross-validation each outer split has its own ``inner`` folds. Rows that share a ``block``
+    always fall on the same side.
+    """
+
+    assessment: Literal["test", "nested", "none"]
+    scheme: Literal["stratified", "shuffled", "unshuffled", "grouped", "time-ordered"]
+    repeats: int
+    folds: np.ndarray
+    outer: np.ndarray
+    inner: list[np.ndarray]
+    blocks: np.ndarray
+    notes: list[str]
+
+    @property
+    def development(self) -> np.ndarray:
+        """The rows that choices may be based on."""
+        if self.assessment == "test":
+            return np.flatnonzero(self.outer[0] == TRAIN)
+        return np.arange(len(self.blocks))

@@ -1,0 +1,1 @@
+"""The results folder: atomic writes, saved models and the format version."""

@@ -1,0 +1,1 @@
+"""Pictures of a stored result. Nothing here fits a model."""

@@ -1,0 +1,27 @@
+"""The settings of the figures, and the record of one that was drawn."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from foldwise.core.options import Options
+from foldwise.core.records import Record
+
+
+class FigureOptions(Options):
+    """PNG is written whatever ``formats`` says. ``extras`` are the textbook figures."""
+
+    dpi: int = Field(110, ge=30, le=600)
+    formats: list[Literal["png", "svg", "pdf"]] = ["png"]
+    extras: list[Literal["panel", "folds", "losses"]] = []
+
+
+class Drawn(Record):
+    """The file ``<name>.png``. It may belong to one ``trial``, or to one family: its ``model``."""
+
+    name: str
+    kind: str
+    title: str
+    caption: str
+    trial: int | None = None
+    model: str | None = None

@@ -1,0 +1,1 @@
+"""Exact nearest neighbours: one search, then a cheap vote for each k."""

@@ -1,0 +1,1 @@
+"""Least squares, logistic and count regression, on polynomial terms of the columns."""

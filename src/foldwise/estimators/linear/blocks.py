@@ -1,0 +1,33 @@
+"""A tall matrix in blocks of rows, so that polynomial terms never outgrow a memory budget."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+BLOCK_CELLS = 2**19
+KEPT_CELLS = 2**25 + 2**24  # 400 MB
+
+
+class Blocks:
+    """Yields ``(rows, block)``, where a block has one line per term and one column per row.
+
+    Blocks are made once if ``keep`` is set and they fit the budget, else anew on each pass.
+    """
+
+    def __init__(
+        self, n_rows: int, width: int, make: Callable[[slice], np.ndarray], keep: bool = True
+    ) -> None:
+        self.n_rows, self.width, self._make = n_rows, width, make
+        step = max(1024, BLOCK_CELLS // max(width, 1))
+        self._slices = [slice(start, start + step) for start in range(0, n_rows, step)]
+        affordable = keep and n_rows * width <= KEPT_CELLS
+        self._kept = [make(rows) for rows in self._slices] if affordable else None
+
+    def __iter__(self) -> Iterator[tuple[slice, np.ndarray]]:
+        blocks = map(self._make, self._slices) if self._kept is None else self._kept
+        return zip(self._slices, blocks, strict=True)
+
+    def combine(self, weights: np.ndarray) -> np.ndarray:
+        """Return the weighted sums of the leading terms, with the rows along the last axis."""
+        used = weights.shape[-1]
+        return np.concatenate([weights @ block[:used] for _, block in self], axis=-1)

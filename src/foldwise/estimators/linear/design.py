@@ -1,0 +1,85 @@
+"""The well-scaled coordinates in which a generalised linear model is fitted."""
+
+import numpy as np
+
+from foldwise.estimators.linear.basis import (
+    EPS,
+    evaluate,
+    expand,
+    learn_basis,
+    plain_powers,
+    to_monomials,
+)
+from foldwise.estimators.linear.blocks import Blocks
+from foldwise.estimators.linear.factor import invert, require_finite, triangulate
+from foldwise.estimators.linear.terms import count_terms
+
+
+class Standardised:
+    """Monomials, centred and scaled, so that a penalty still treats each coefficient apart.
+
+    ``penalised`` turns a coordinate into the coefficient that is penalised: 0 for the intercept.
+    """
+
+    def __init__(self, X: np.ndarray, degree: int, intercept: bool) -> None:
+        recurrence = plain_powers(degree, X.shape[1])
+        self._center, spread = _moments(expand(recurrence, X, keep=False), intercept)
+        self._center[0], spread[0] = 0, intercept
+        self._live = live = np.flatnonzero(spread > 4 * EPS * np.abs(self._center))
+        self._gain = 1 / spread[live]
+        self.penalised = self._gain * (live > 0)
+
+        def standardise(rows: slice) -> np.ndarray:
+            block = evaluate(recurrence, X[rows])
+            block = block if len(live) == len(block) else block[live]
+            block -= self._center[live, None]
+            block *= self._gain[:, None]
+            return block
+
+        self.blocks = Blocks(len(X), len(live), standardise)
+
+    def coefficients(self, weights: np.ndarray) -> np.ndarray:
+        coefficients = np.zeros((len(weights), len(self._center)))
+        coefficients[:, self._live] = weights * self._gain
+        coefficients[:, 0] -= coefficients @ self._center
+        return coefficients
+
+
+def _moments(terms: Blocks, centred: bool) -> tuple[np.ndarray, np.ndarray]:
+    """One pass, measured from the first row so that a large mean cannot swamp the spread."""
+    origin, sums, squares = np.zeros((3, terms.width))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for rows, block in terms:
+            if centred and rows.start == 0:
+                origin = block[:, 0].copy()
+            block -= origin[:, None]
+            sums += block.sum(axis=1) * centred
+            squares += np.vecdot(block, block)
+    mean = sums / terms.n_rows
+    variance = require_finite(squares) / terms.n_rows - mean**2
+    return origin + mean, np.sqrt(np.maximum(variance, 0))
+
+
+class Whitened:
+    """Uncorrelated combinations of the terms, for a fit with no penalty. Collinearity is gone."""
+
+    def __init__(self, X: np.ndarray, degree: int, intercept: bool) -> None:
+        self.recurrence, self.live, _ = learn_basis(X, degree, intercept)
+        self._size = count_terms(X.shape[1], degree)
+
+        def terms(rows: slice) -> np.ndarray:
+            return evaluate(self.recurrence, X[rows])[self.live]
+
+        triangle = triangulate(Blocks(len(X), len(self.live), terms, keep=False))
+        inverse = invert(triangle, self.recurrence, self.live)
+        self.root, self.loose = inverse.root * np.sqrt(len(X)), inverse.loose
+        self.blocks = Blocks(len(X), self.root.shape[1], lambda rows: self.root.T @ terms(rows))
+        self.penalised = np.zeros(self.blocks.width)
+
+    def coefficients(self, weights: np.ndarray) -> np.ndarray:
+        in_basis = np.zeros((self._size, len(weights)))
+        in_basis[self.live] = self.root @ weights.T
+        return (to_monomials(self.recurrence) @ in_basis).T
+
+
+Design = Standardised | Whitened

@@ -1,0 +1,135 @@
+"""One algorithm for logistic and count regression: a path along the penalty, given a family."""
+
+from collections.abc import Iterator, Sequence
+from numbers import Integral, Real
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from sklearn.utils._param_validation import Interval
+
+from foldwise.estimators.linear.base import LinearModel
+from foldwise.estimators.linear.cost import Cost, Penalty
+from foldwise.estimators.linear.describe import PENALISED, Uncertainty, without_errors
+from foldwise.estimators.linear.design import Design, Standardised, Whitened
+from foldwise.estimators.linear.families import Family
+from foldwise.estimators.linear.solvers import Descent, gradient_descent, newton, with_scipy
+
+MAX_NEWTON_UNKNOWNS = 2_000
+_NEWTON_STEPS, _GRADIENT_STEPS = 200, 10_000
+_TIGHT = 1e-8
+
+
+class Path:
+    """Fits one family on one design. Each fit starts from the last, with its derivatives."""
+
+    def __init__(self, design: Design, family: Family) -> None:
+        self.design = design
+        free = np.ones((family.n_equations, design.blocks.width), dtype=bool)
+        if family.n_equations > 1:
+            # Adding the same to every class changes nothing, unless a penalty charges for it.
+            free[0] = design.penalised > 0
+        self.cost = Cost(design.blocks, family, free)
+        self._penalised = np.broadcast_to(design.penalised, free.shape)[free]
+        self.point = self.cost.at(np.zeros(len(self._penalised)))
+        self._hessian: np.ndarray | None = None
+
+    def change_family(self, family: Family) -> None:
+        self.cost.family = family
+        self.point = self.cost.at(self.point.position)
+
+    def descend(
+        self, strength: float, l1_ratio: float, solver: str, tol: float, max_iter: int | None
+    ) -> Descent:
+        penalty = Penalty(
+            strength * l1_ratio * self._penalised, strength * (1 - l1_ratio) * self._penalised**2
+        )
+        start = (self.cost, penalty, self.point)
+        if solver == "gd":
+            descent = gradient_descent(*start, tol, max_iter or _GRADIENT_STEPS)
+        elif solver == "tnc" or not self._suits_newton(penalty):
+            method = "TNC" if solver == "tnc" else "L-BFGS-B"
+            descent = with_scipy(method, *start, tol, max_iter or _GRADIENT_STEPS)
+        else:
+            descent = newton(*start, self._hessian, tol, max_iter or _NEWTON_STEPS)
+        self.point, self._hessian = descent.last, descent.hessian
+        return descent
+
+    def _suits_newton(self, penalty: Penalty) -> bool:
+        size = len(self._penalised)
+        wide = size > max(300, self.design.blocks.n_rows) and penalty.l2.any()
+        return size <= MAX_NEWTON_UNKNOWNS and (penalty.l1.any() or not wide)
+
+    def coefficients(self, descent: Descent) -> np.ndarray:
+        return self.design.coefficients(self.cost.weights(descent.position))
+
+    def assess(self) -> "Assessment":
+        """Find the covariance of an unpenalised fit, and whether its optimum is at infinity."""
+        design, family = self.design, self.cost.family
+        if not isinstance(design, Whitened):
+            return Assessment(without_errors(PENALISED), False)
+        if len(self._penalised) > MAX_NEWTON_UNKNOWNS:
+            reason = f"there are more than {MAX_NEWTON_UNKNOWNS:,} coefficients"
+            return Assessment(without_errors(reason), self.point.cost < _TIGHT)
+        # Followed this far, a direction that never ends has lost all its curvature.
+        position = self.descend(0, 0, "auto", _TIGHT, None).position
+        values, vectors = np.linalg.eigh(self.cost.hessian(position, expected=True))
+        flat = values < 100 * _TIGHT**2 * max(design.blocks.n_rows, 100) * family.scale
+        if design.blocks.n_rows < len(design.live):
+            reason = "there are too few rows for so many terms"
+            return Assessment(without_errors(reason), bool(flat.any()))
+        n_equations = max(family.n_equations - 1, 1)
+        each = design.root @ vectors.reshape(n_equations, design.blocks.width, len(values))
+        endless = each[..., flat] / np.linalg.norm(each[..., flat], axis=(0, 1))
+        uncertainty = Uncertainty(
+            recurrence=design.recurrence,
+            live=design.live,
+            roots=list(each[..., ~flat] / np.sqrt(values[~flat] * family.total_weight)),
+            loose=[np.hstack([design.loose, directions]) for directions in endless],
+            freedom=np.inf,
+        )
+        return Assessment(uncertainty, bool(flat.any()))
+
+
+class Assessment(NamedTuple):
+    uncertainty: Uncertainty
+    separated: bool
+
+
+class GeneralisedLinearModel(LinearModel):
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **LinearModel._parameter_constraints,
+        "max_iter": [Interval(Integral, 1, None, closed="left"), None],
+        "tol": [Interval(Real, 1e-12, None, closed="left")],
+    }
+    _SEPARATED: ClassVar[str]
+
+    def _strength(self) -> float:
+        raise NotImplementedError
+
+    @classmethod
+    def _along_penalties(
+        cls, variants: Sequence[Self], X: np.ndarray
+    ) -> Iterator[tuple[Design, list[Self]]]:
+        """Yield each design that is needed with its variants, the strongest penalty first."""
+        cls._share_queries(variants, None)
+        ordered = sorted(variants, key=lambda variant: (variant.l1_ratio, -variant._strength()))
+        for kind, penalised in ((Standardised, True), (Whitened, False)):
+            members = [variant for variant in ordered if (variant._strength() > 0) == penalised]
+            if members:
+                yield kind(X, members[0].degree, members[0].fit_intercept), members
+
+    def _conclude(self, paths: Sequence[Path], curve: np.ndarray, converged: bool) -> None:
+        self.loss_curve_, self.n_iter_ = curve, max(len(curve) - 1, 1)
+        assessments = [path.assess() for path in paths]
+        self.separated_ = any(assessment.separated for assessment in assessments)
+        self.uncertainty_ = uncertainty = assessments[0].uncertainty
+        if not converged and "absent" not in uncertainty:
+            self.uncertainty_ = without_errors("the fit did not converge")
+        elif "absent" not in uncertainty:
+            uncertainty["roots"] = [r for a in assessments for r in a.uncertainty["roots"]]
+            uncertainty["loose"] = [d for a in assessments for d in a.uncertainty["loose"]]
+        stopped = (
+            f"The fit did not converge in {self.n_iter_} iterations. "
+            "Raise max_iter or tol, or strengthen the penalty."
+        )
+        self._report(self._SEPARATED if self.separated_ else "" if converged else stopped)

@@ -1,0 +1,85 @@
+"""Minimise a quadratic, alone or with an L1 penalty: the lasso, and each step of Newton's method.
+
+Coordinate descent crawls on the correlated terms of a polynomial. An active set does not.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import lapack
+
+_DAMPINGS = (1e-14, 1e-12, 1e-9, 1e-6, 1e-3, 1.0)
+
+
+def solve_damped(hessian: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Solve a semi-definite system, raising the diagonal by as little as lets Cholesky through."""
+    size = len(target)
+    if size == 0:
+        return target
+    diagonal = hessian.diagonal()
+    for damping in _DAMPINGS:
+        damped = hessian.copy()
+        damped.flat[:: size + 1] += damping * np.maximum(diagonal, 1e-6)
+        _, solution, failed = lapack.dposv(damped.T, target, lower=True, overwrite_a=True)
+        if not failed:
+            return solution
+    raise np.linalg.LinAlgError("The cost has no usable curvature. Rescale the columns.")
+
+
+def minimise_with_l1(
+    gradient: Callable[[np.ndarray], np.ndarray],
+    curvature: Callable[[np.ndarray], np.ndarray],
+    l1: np.ndarray,
+    start: np.ndarray,
+    positive: bool = False,
+) -> tuple[np.ndarray, bool]:
+    """Return the minimum of a quadratic plus ``l1 @ abs(point)``, and whether it was reached.
+
+    ``curvature(chosen)`` is the Hessian among the chosen coordinates, which should be scaled
+    alike. The method settles the non-zero coordinates, lets the most promising others enter,
+    and repeats.
+    """
+    point = start.copy()
+    noise = 1e-13 * np.abs(gradient(np.zeros_like(point))).max(initial=0)
+    settled = not point.any()
+    for _ in range(200 + 20 * len(point)):
+        slope = gradient(point)
+        signs = np.sign(point)
+        if settled:
+            excess = np.where(signs == 0, (-slope if positive else np.abs(slope)) - l1, 0)
+            best = np.argsort(-excess, kind="stable")[: 8 + np.count_nonzero(signs) // 4]
+            entering = best[excess[best] > noise + 1e-10 * l1[best]]
+            if not len(entering):
+                return point, True
+            signs[entering] = -np.sign(slope[entering])
+        active = np.flatnonzero((signs != 0) | (l1 == 0))
+        before, bound = point[active], signs[active] * (l1[active] > 0)
+        pull = slope[active] + l1[active] * bound
+        point[active], complete = _descend(curvature(active), pull, before, bound)
+        if settled and np.array_equal(before != 0, point[active] != 0) and complete:
+            return point, True
+        settled = complete
+    return point, False
+
+
+def _descend(
+    hessian: np.ndarray, slope: np.ndarray, point: np.ndarray, signs: np.ndarray
+) -> tuple[np.ndarray, bool]:
+    """Take Newton's step as far as the signs allow, and say whether it was taken in full."""
+    moving = np.ones(len(point), dtype=bool)
+    while True:
+        step = np.zeros_like(point)
+        step[moving] = solve_damped(hessian[moving][:, moving], -slope[moving])
+        backwards = (point == 0) & (step * signs < 0)
+        if not backwards.any():
+            break
+        moving &= ~backwards
+    crossing = (point + step) * signs < 0
+    if not crossing.any():
+        return point + step, True
+    reach = np.divide(-point, step, out=np.full(len(point), np.inf), where=crossing)
+    # Going past the first zero, and holding there all that cross, can drop many at once.
+    lengths = np.geomspace(max(reach.min(), 1e-300), 1, 6)[:, None]
+    moves = np.where(reach <= lengths * (1 + 1e-12), -point, lengths * step)
+    change = moves @ slope + np.vecdot(moves @ hessian, moves) / 2
+    return point + moves[change.argmin()], False

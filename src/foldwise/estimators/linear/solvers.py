@@ -1,0 +1,170 @@
+"""Three ways down a penalised cost: Newton's method, gradient descent, and SciPy's optimisers."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+
+from foldwise.estimators.linear.cost import Cost, Penalty, Point
+from foldwise.estimators.linear.quadratic import minimise_with_l1, solve_damped
+
+_HALVINGS = 60
+_CHEAP_HESSIAN = 300_000  # rows × unknowns², below which a fresh one beats a further step
+
+
+class Descent(NamedTuple):
+    """``position`` is the answer. ``last`` is at or just before it: the next penalty's start."""
+
+    position: np.ndarray
+    last: Point
+    curve: list[float]
+    converged: bool
+    hessian: np.ndarray | None = None
+
+
+def _improves(cost: Cost, new: float, old: float, promised: float) -> bool:
+    rounding = 1e-14 * (abs(old) + cost.family.scale)
+    return new <= old - 1e-4 * promised + rounding
+
+
+def newton(
+    cost: Cost, penalty: Penalty, point: Point, hessian: np.ndarray | None, tol: float, limit: int
+) -> Descent:
+    """Proximal Newton. A Hessian is kept, with BFGS corrections, for as long as it serves well."""
+    size = len(point.position)
+    # Without a penalty, curvature can vanish in some direction, which a stale Hessian would hide.
+    reuse = cost.blocks.n_rows * size**2 > _CHEAP_HESSIAN and bool(np.any(penalty))
+    too_slow = 0.02 if size < 64 else 0.25
+    curve, previous = [penalty.total(point)], np.inf
+    while True:
+        stale = hessian is not None
+        if hessian is None:
+            hessian = cost.hessian(point.position)
+        step, decrement = _newton_step(hessian, penalty, point, cost.family.scale)
+        if decrement <= tol**2 * cost.family.scale:
+            return Descent(point.position + step, point, curve, True, hessian if reuse else None)
+        if len(curve) > limit:
+            return Descent(point.position, point, curve, False)
+        trial = None
+        if not stale or decrement < too_slow * previous:
+            trial = _backtrack(cost, penalty, point, step, decrement, 1 if stale else _HALVINGS)
+        if trial is not None:
+            hessian = _corrected(hessian, point, trial) if reuse else None
+            point, previous = trial, decrement
+            curve.append(penalty.total(point))
+        elif stale:
+            hessian = None
+        else:
+            return Descent(point.position, point, curve, False)
+
+
+def _newton_step(
+    hessian: np.ndarray, penalty: Penalty, point: Point, scale: float
+) -> tuple[np.ndarray, float]:
+    curved = (hessian + np.diag(penalty.l2)) / scale
+    slope, here = penalty.smooth_gradient(point) / scale, point.position
+    if penalty.l1.any():
+        target, _ = minimise_with_l1(
+            lambda position: slope + curved @ (position - here),
+            lambda chosen: curved[chosen][:, chosen],
+            penalty.l1 / scale,
+            here,
+        )
+        step = target - here
+    else:
+        step = solve_damped(curved, -slope)
+    return step, scale * float(step @ curved @ step)
+
+
+def _backtrack(
+    cost: Cost, penalty: Penalty, point: Point, step: np.ndarray, decrement: float, tries: int
+) -> Point | None:
+    before = penalty.total(point)
+    for halvings in range(tries):
+        trial = cost.at(point.position + step / 2**halvings)
+        if _improves(cost, penalty.total(trial), before, decrement / 2**halvings):
+            return trial
+    return None
+
+
+def _corrected(hessian: np.ndarray, old: Point, new: Point) -> np.ndarray | None:
+    move, seen = new.position - old.position, new.gradient - old.gradient
+    foreseen = hessian @ move
+    if not 0.5 * (move @ foreseen) < move @ seen < 2 * (move @ foreseen):
+        return None
+    gained, lost = seen / (move @ seen), foreseen / (move @ foreseen)
+    return hessian + np.outer(seen, gained) - np.outer(foreseen, lost)
+
+
+def _stretch(cost: Cost, penalty: Penalty) -> np.ndarray:
+    """Return units for the coordinates in which the curvature along each is about 1."""
+    return 1 / np.sqrt(cost.family.scale + penalty.l2)
+
+
+def _is_flat(cost: Cost, penalty: Penalty, point: Point, tol: float) -> bool:
+    steepest = np.abs(penalty.steepest(point) * _stretch(cost, penalty)).max(initial=0)
+    return bool(steepest <= tol * np.sqrt(cost.family.scale))
+
+
+def gradient_descent(cost: Cost, penalty: Penalty, point: Point, tol: float, limit: int) -> Descent:
+    """Proximal gradient steps of Barzilai-Borwein length, halved until the cost falls."""
+    metric, rate = _stretch(cost, penalty) ** 2, 1.0
+    curve = [penalty.total(point)]
+    while not (flat := _is_flat(cost, penalty, point, tol)) and len(curve) <= limit:
+        slope = penalty.smooth_gradient(point)
+        for _ in range(_HALVINGS):
+            free, shrink = point.position - rate * metric * slope, rate * metric * penalty.l1
+            trial = cost.at(free - np.clip(free, -shrink, shrink))
+            move = trial.position - point.position
+            if _improves(cost, penalty.total(trial), curve[-1], move @ (move / metric) / rate):
+                break
+            rate /= 2
+        else:
+            break
+        change = (penalty.smooth_gradient(trial) - slope) * (move != 0)
+        if move @ change > 0:
+            rate = float(move @ change / (change @ (metric * change)))
+        point = trial
+        curve.append(penalty.total(point))
+    return Descent(point.position, point, curve, flat)
+
+
+def with_scipy(
+    method: str, cost: Cost, penalty: Penalty, point: Point, tol: float, limit: int
+) -> Descent:
+    """Run TNC or L-BFGS-B. A coordinate under L1 is the difference of two non-negative ones."""
+    stretch, split = _stretch(cost, penalty), np.flatnonzero(penalty.l1)
+    size, scale = len(stretch), cost.family.scale
+    stretch = stretch * np.sqrt(scale)
+    l1 = np.append(penalty.l1 * stretch, (penalty.l1 * stretch)[split])
+    curve = [penalty.total(point)]
+
+    def visit(variables: np.ndarray) -> Point:
+        nonlocal point
+        position = variables[:size].copy()
+        position[split] -= variables[size:]
+        position *= stretch
+        if not np.array_equal(position, point.position):
+            point = cost.at(position)
+        return point
+
+    def objective(variables: np.ndarray) -> tuple[float, np.ndarray]:
+        here = visit(variables)
+        slope = penalty.smooth_gradient(here) * stretch
+        value = here.cost + penalty.l2 @ here.position**2 / 2 + l1 @ variables
+        return value / scale, (np.append(slope, -slope[split]) + l1) / scale
+
+    start, lower = point.position / stretch, np.where(l1 > 0, 0, -np.inf)
+    budget = {"maxfun": limit, "xtol": 0} if method == "TNC" else {"maxiter": limit}
+    result = minimize(
+        objective,
+        np.maximum(np.append(start, -start[split]), lower),
+        method=method,
+        jac=True,
+        bounds=Bounds(lower, np.inf) if len(split) else None,
+        callback=lambda variables: curve.append(penalty.total(visit(variables))),
+        options={"ftol": 0, "gtol": tol, **budget},
+    )
+    last = visit(result.x)
+    # Both methods compare costs, so they stall once the gradient nears the root of rounding error.
+    return Descent(last.position, last, curve, _is_flat(cost, penalty, last, max(tol, 1e-6)))

@@ -1,0 +1,174 @@
+"""Least squares for many degrees and penalties from one factorisation of the rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.optimize import nnls
+
+from foldwise.estimators.linear.basis import (
+    EPS,
+    evaluate,
+    from_monomials,
+    learn_basis,
+    to_monomials,
+)
+from foldwise.estimators.linear.blocks import Blocks
+from foldwise.estimators.linear.describe import PENALISED, Uncertainty, without_errors
+from foldwise.estimators.linear.factor import invert, require_finite, triangulate
+from foldwise.estimators.linear.quadratic import minimise_with_l1
+from foldwise.estimators.linear.refine import refine
+from foldwise.estimators.linear.terms import count_terms
+
+MAX_REFINED_CELLS = 500_000
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One polynomial, as ``weights`` of the stable basis and ``coefficients`` of monomials."""
+
+    weights: np.ndarray
+    coefficients: np.ndarray
+    uncertainty: Uncertainty
+    converged: bool = True
+
+
+class Factorisation:
+    """The expensive part: R of the QR factorisation of the terms with the target beside them."""
+
+    def __init__(self, X: np.ndarray, y: np.ndarray, degree: int, intercept: bool) -> None:
+        self.X, self.y, self.intercept = X, y, intercept
+        self.basis = learn_basis(X, degree, intercept)
+        self.level = float(y.mean()) if intercept else 0.0
+        self.triangle = triangulate(Blocks(len(X), len(self.basis.live) + 1, self._block, False))
+        self.to_monomials = to_monomials(self.basis.recurrence)
+
+    def _block(self, rows: slice) -> np.ndarray:
+        terms = evaluate(self.basis.recurrence, self.X[rows])
+        live = terms if len(terms) == len(self.basis.live) else terms[self.basis.live]
+        return np.vstack([live, self.y[rows] - self.level])
+
+    @cached_property
+    def from_monomials(self) -> Any:
+        return from_monomials(self.basis.recurrence)
+
+    @cached_property
+    def monomials(self) -> np.ndarray:
+        """The monomials, rotated as the triangle's terms were."""
+        rotated = self.triangle[:, :-1] @ self.from_monomials[self.basis.live]
+        rotated[:, self.basis.empty] = 0
+        return require_finite(rotated)
+
+
+class Polynomial:
+    """The cheap part. Terms are ordered by degree, so each degree is a corner of the triangle."""
+
+    def __init__(self, shared: Factorisation, degree: int) -> None:
+        self._shared = shared
+        self._size = count_terms(shared.X.shape[1], degree)
+        self._live = shared.basis.live[shared.basis.live < self._size]
+        self._recurrence = shared.basis.recurrence[:, :degree]
+        self._rows = slice(int(shared.intercept), len(self._live))  # row 0 settles the intercept
+        self._target = shared.triangle[self._rows, -1]
+        self._lasso_start = np.zeros(self._size - 1)
+
+    def unpenalised(self, exact: bool) -> Fit:
+        shared, live = self._shared, self._live
+        inverse = invert(shared.triangle[: len(live), : len(live)], self._recurrence, live)
+        target, beyond = np.split(shared.triangle[:, -1], [len(live)])
+        squares = float(beyond @ beyond)
+        if inverse.left is not None:
+            squares += np.sum((target - inverse.left @ (target @ inverse.left)) ** 2)
+            target = target @ inverse.left
+        weights = np.zeros(self._size)
+        weights[live] = inverse.root @ target
+        weights[0] += shared.level
+        change = shared.to_monomials[: self._size, : self._size]
+        coefficients = change @ weights
+        if exact and len(shared.X) * self._size <= MAX_REFINED_CELLS:
+            error = EPS * inverse.condition**2 * np.abs(shared.y).max() * abs(change).sum(axis=1)
+            if (error > 1e-12 * np.abs(coefficients))[live].any():
+                coefficients, squares = refine(
+                    shared.X, shared.y, self._recurrence, weights, live, inverse.root
+                )
+        freedom = len(shared.X) - len(target)
+        if freedom < 1 or len(shared.X) < len(live):
+            note = without_errors("there are too few rows for so many terms")
+            return Fit(weights, coefficients, note)
+        uncertainty = Uncertainty(
+            recurrence=self._recurrence,
+            live=live,
+            roots=[inverse.root * np.sqrt(squares / freedom)],
+            loose=[inverse.loose],
+            freedom=freedom,
+        )
+        return Fit(weights, coefficients, uncertainty)
+
+    def penalised(self, l1: float, l2: float, positive: bool) -> Fit:
+        """Minimise ``½‖residual‖² + l1 ‖w‖₁ + ½ l2 ‖w‖²`` over the monomials' coefficients."""
+        converged = True
+        if not self._design.any():
+            slopes = np.zeros(self._size - 1)
+        elif l1:
+            slopes, converged = self._lasso(l1, l2, positive)
+        elif positive:
+            design, target = self._stacked(l2)
+            slopes = nnls(design / self._norms, target, maxiter=30 * self._size)[0] / self._norms
+        else:
+            slopes = self._ridge(l2)
+        shared, intercept = self._shared, 0.0
+        if shared.intercept:
+            unexplained = shared.triangle[0, -1] - shared.monomials[0, 1 : self._size] @ slopes
+            intercept = shared.level + unexplained / shared.triangle[0, 0]
+        coefficients = np.concatenate([[intercept], slopes])
+        note = PENALISED if l1 or l2 else "the coefficients are held at or above zero"
+        return Fit(self._to_weights @ coefficients, coefficients, without_errors(note), converged)
+
+    @cached_property
+    def _to_weights(self) -> Any:
+        return self._shared.from_monomials[: self._size, : self._size]
+
+    @cached_property
+    def _design(self) -> np.ndarray:
+        return self._shared.monomials[self._rows, 1 : self._size]
+
+    @cached_property
+    def _norms(self) -> np.ndarray:
+        norms = np.linalg.norm(self._design, axis=0)
+        return np.where(norms > 0, norms, 1)
+
+    @cached_property
+    def _spectrum(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        left, values, right = np.linalg.svd(self._design, full_matrices=False)
+        return values, values * (self._target @ left), right
+
+    def _stacked(self, l2: float) -> tuple[np.ndarray, np.ndarray]:
+        if not l2:
+            return self._design, self._target
+        penalty = np.sqrt(l2) * np.eye(self._size - 1)
+        return np.vstack([self._design, penalty]), np.append(self._target, np.zeros(len(penalty)))
+
+    def _ridge(self, l2: float) -> np.ndarray:
+        values, projected, right = self._spectrum
+        if values[0] < 1e6 * np.sqrt(values[-1] ** 2 + l2):
+            return (projected / (values**2 + l2)) @ right
+        # The SVD blurs small columns that stand beside huge ones; QR does not.
+        triangle = np.linalg.qr(np.column_stack(self._stacked(l2)), mode="r")[: self._size - 1]
+        return solve_triangular(triangle[:, :-1], triangle[:, -1])
+
+    def _lasso(self, l1: float, l2: float, positive: bool) -> tuple[np.ndarray, bool]:
+        design, ridge = self._design / self._norms, l2 / self._norms**2
+
+        def gradient(point: np.ndarray) -> np.ndarray:
+            return (design @ point - self._target) @ design + ridge * point
+
+        def curvature(chosen: np.ndarray) -> np.ndarray:
+            part = design[:, chosen]
+            return part.T @ part + np.diag(ridge[chosen])
+
+        self._lasso_start, converged = minimise_with_l1(
+            gradient, curvature, l1 / self._norms, self._lasso_start, positive
+        )
+        return self._lasso_start / self._norms, converged

@@ -12,8 +12,8 @@ class FigureOptions(Options):
     """PNG is written whatever ``formats`` says. ``extras`` are the textbook figures."""
 
     dpi: int = Field(110, ge=30, le=600)
-    formats: list[Literal["png", "svg", "pdf"]] = ["png"]
-    extras: list[Literal["panel", "folds", "losses"]] = []
+    formats: list[Literal["png", "svg", "pdf"]] = Field(["png"])
+    extras: list[Literal["panel", "folds", "losses"]] = Field([])
 
 
 class Drawn(Record):

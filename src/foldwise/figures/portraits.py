@@ -1,0 +1,113 @@
+"""Each portrayed candidate's decision regions or fitted curve, alone and side by side."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from foldwise.figures.fonts import shorten, wrap
+from foldwise.figures.options import Drawn
+from foldwise.figures.sheet import Key, Picture, Sheet
+from foldwise.figures.slices import BoundaryPlot, CurvePlot, SlicePlot
+from foldwise.figures.style import LABEL
+from foldwise.figures.wording import cv_score, setting, training_score
+from foldwise.store.result import Result
+
+MOST_PANELS, MOST_HELD = 12, 6
+PANEL = (215, 165)
+
+
+def portraits(result: Result) -> Iterator[Picture]:
+    """One sheet serves all candidates, and a second those whose key names support vectors."""
+    training = result.training
+    kind, plot_type, subject = _kind(result)
+    sheets: dict[bool, tuple[Sheet, BoundaryPlot | CurvePlot]] = {}
+    for index in _portrayed(result):
+        trial, portrait = training.trials[index], training.portraits[index]
+        ringed = portrait.support is not None
+        if ringed not in sheets:
+            sheet = Sheet()
+            plot = plot_type(sheet.ax, training.slice, result.schema)
+            sheet.finish("", key=_key(plot, ringed), note=_held(result)).vary(plot.changing)
+            sheets[ringed] = sheet, plot
+        sheet, plot = sheets[ringed]
+        plot.show(portrait)
+        scores = filter(None, [cv_score(result, trial), training_score(result, portrait)])
+        sheet.head(trial.name, "  ·  ".join(scores))
+        drawn = Drawn(
+            name=f"{kind}_{trial.slug}",
+            kind=kind,
+            title=f"{subject}: {trial.name}",
+            caption=_caption(result, ringed),
+            trial=index,
+            model=trial.model,
+        )
+        yield Picture(drawn, sheet)
+
+
+def panel(result: Result) -> Iterator[Picture]:
+    """The best few, in the order in which they were asked for."""
+    training, portrayed = result.training, _portrayed(result)
+    # A baseline that was only added as the floor would spoil a panel of named candidates.
+    chosen = [index for index in portrayed if training.trials[index].named] or portrayed
+    shown = sorted(chosen[:MOST_PANELS])
+    if not shown:
+        return
+    _, plot_type, subject = _kind(result)
+    columns = {1: 1, 2: 2, 3: 3, 4: 2, 5: 3, 6: 3, 9: 3}.get(len(shown), 4)
+    sheet = Sheet(PANEL, len(shown), columns)
+    for ax, index in zip(sheet.axes, shown, strict=True):
+        trial, portrait = training.trials[index], training.portraits[index]
+        plot = plot_type(ax, training.slice, result.schema)
+        plot.show(portrait)
+        score = cv_score(result, trial) or training_score(result, portrait)
+        ax.set_title(f"{wrap(trial.name, PANEL[0], LABEL)}\n{shorten(score, PANEL[0], LABEL)}")
+    ringed = any(training.portraits[index].support is not None for index in shown)
+    title = f"{subject}s" if subject.endswith("curve") else subject
+    count = f"The best {len(shown)} of {len(chosen)}" if len(shown) < len(chosen) else "All"
+    subtitle = f"{count} candidates on the same rows, with mean ± SD over the folds"
+    sheet.finish(title, subtitle, _key(plot, ringed), _held(result))
+    caption = _caption(result, ringed)
+    yield Picture(Drawn(name="panel", kind="panel", title=title, caption=caption), sheet)
+
+
+def _portrayed(result: Result) -> list[int]:
+    training = result.training
+    ranking = result.evaluation.ranking if training.slice.axes else []
+    return [index for index in ranking if index in training.portraits]
+
+
+def _kind(result: Result) -> tuple[str, type[BoundaryPlot | CurvePlot], str]:
+    if result.schema.task == "classification":
+        return "boundary", BoundaryPlot, "Decision regions"
+    return "curve", CurvePlot, "Fitted curve"
+
+
+def _key(plot: SlicePlot, ringed: bool) -> Key:
+    return [("support vector", plot.ring), *plot.key] if ringed else plot.key
+
+
+def _held(result: Result) -> str:
+    held = result.training.slice.held
+    if not held:
+        return ""
+    shown = [
+        f"{shorten(name, 110)}\N{NBSP}=\N{NBSP}{shorten(setting(value), 70)}"
+        for name, value in islice(held.items(), MOST_HELD)
+    ]
+    rest = f" and {len(held) - len(shown):,} more" if len(held) > len(shown) else ""
+    return f"A slice through the model, with other features held at {', '.join(shown)}{rest}."
+
+
+def _caption(result: Result, ringed: bool) -> str:
+    where = result.training.slice
+    marks = "Colour shows the predicted class" if result.schema.classes else "The line is the fit"
+    sentences = [f"{marks}, and markers are training rows."]
+    if ringed:
+        sentences.append("Support vectors are ringed.")
+    if where.held:
+        sentences.append(
+            "The rows differ in the features that are held fixed here, so one that looks wrong "
+            "may still be predicted well."
+        )
+    if any(axis.levels for axis in where.axes):
+        sentences.append("Rows are spread at random within a category.")
+    return " ".join(sentences)

@@ -1,0 +1,168 @@
+"""Trees as pictures. A small one hangs from the top, and a large one grows to the right."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.patches import BoxStyle
+
+from foldwise.core.records import Table
+from foldwise.figures import style
+from foldwise.figures.fonts import shorten, widest, width
+from foldwise.figures.options import Drawn
+from foldwise.figures.sheet import Picture, Sheet
+from foldwise.figures.wording import cv_score, number, setting
+from foldwise.store.result import Result
+
+MOST_PORTRAITS, WIDEST_HANGING = 3, 720
+BOX, PAD, NAME, BRANCH = 28.0, 7.0, 130.0, 130.0
+
+
+class Box(NamedTuple):
+    """A node's words, and the position of its parent among the nodes."""
+
+    name: str
+    detail: str
+    branch: str
+    parent: int | None
+    depth: int
+    fill: Any
+
+    @property
+    def wide(self) -> float:
+        return widest([self.name, self.detail]) + 2 * PAD
+
+
+class Layout(NamedTuple):
+    """In points from the top left: each box's centre, and each edge's corners and label."""
+
+    centres: np.ndarray
+    edges: list[list[tuple[float, float]]]
+    labels: list[tuple[float, float, str, str]]
+    size: tuple[float, float]
+
+
+def boxes_of(nodes: Table) -> list[Box]:
+    positions = {node["id"]: position for position, node in enumerate(nodes)}
+    return [_box(node, positions.get(node["parent"])) for node in nodes]
+
+
+def _box(node: dict[str, Any], parent: int | None) -> Box:
+    rows, label = node["rows"], node["label"]
+    detail = f"{number(rows, 3)} {'row' if rows == 1 else 'rows'}"
+    fill: Any = "white"
+    name = node["feature"]
+    if name is None or node["cut"]:
+        name = setting(node["prediction"]) + (" …" if node["cut"] else "")
+        fill = style.PALE if label is None else style.tint(label)
+        counts = node["counts"]
+        if label is not None and counts is not None and sum(counts) > 0:
+            detail += f", {max(counts) / sum(counts):.0%}"
+    branch = shorten(node["branch"] or "", BRANCH)
+    return Box(shorten(name, NAME), detail, branch, parent, node["depth"], fill)
+
+
+def _spread(boxes: list[Box], rooms: list[float]) -> tuple[np.ndarray, float]:
+    """Give each subtree a lane as wide as it needs, and centre parents among their children."""
+    children = defaultdict(list)
+    for position, box in enumerate(boxes):
+        children[box.parent].append(position)
+    lanes, starts, middles = np.array(rooms), np.zeros(len(boxes)), np.zeros(len(boxes))
+    for position in reversed(range(len(boxes))):
+        lanes[position] = max(lanes[position], lanes[children[position]].sum())
+    for position in range(len(boxes)):
+        own = lanes[children[position]]
+        slack = (lanes[position] - own.sum()) / 2
+        starts[children[position]] = starts[position] + slack + np.cumsum(own) - own
+    for position in reversed(range(len(boxes))):
+        ends = middles[children[position][:1] + children[position][-1:]]
+        low, half = starts[position], rooms[position] / 2
+        middle = ends.mean() if len(ends) else low + half
+        middles[position] = np.clip(middle, low + half, low + lanes[position] - half)
+    return middles, float(lanes[0])
+
+
+def _hanging(boxes: list[Box]) -> Layout:
+    xs, wide = _spread(boxes, [max(box.wide, width(box.branch)) + 12 for box in boxes])
+    ys = np.array([BOX / 2 + 2 + box.depth * (BOX + 42) for box in boxes])
+    edges, labels = [], []
+    for box, x, y in zip(boxes, xs, ys, strict=True):
+        if box.parent is not None:
+            above, bar = (xs[box.parent], ys[box.parent]), y - BOX / 2 - 31
+            edges.append([above, (above[0], bar), (x, bar), (x, bar + 8)])
+            edges.append([(x, bar + 24), (x, y)])
+            labels.append((x, bar + 19.5, box.branch, "center"))
+    return Layout(np.column_stack([xs, ys]), edges, labels, (wide, ys.max() + BOX / 2 + 6))
+
+
+def _sideways(boxes: list[Box]) -> Layout:
+    ys, high = _spread(boxes, [BOX + 6] * len(boxes))
+    parents = {box.parent for box in boxes}
+    lefts, forks, edge = {}, {}, 2.0
+    for depth in sorted({box.depth for box in boxes}):
+        level = [(k, box) for k, box in enumerate(boxes) if box.depth == depth]
+        forks[depth] = edge + 8
+        lefts[depth] = edge + (widest(box.branch for _, box in level) + 20 if depth else 0)
+        edge = lefts[depth] + max((box.wide for k, box in level if k in parents), default=0)
+    xs = np.array([lefts[box.depth] + box.wide / 2 for box in boxes])
+    edges, labels = [], []
+    for box, x, y in zip(boxes, xs, ys, strict=True):
+        if box.parent is not None:
+            before, fork = (xs[box.parent], ys[box.parent]), forks[box.depth]
+            edges.append([before, (fork, before[1]), (fork, y), (x, y)])
+            labels.append((fork + 5, y - 4, box.branch, "left"))
+    wide = max(lefts[box.depth] + box.wide for box in boxes) + 4
+    return Layout(np.column_stack([xs, ys]), edges, labels, (wide, high + 4))
+
+
+def lay_out(boxes: list[Box]) -> Layout:
+    hanging = _hanging(boxes)
+    return hanging if hanging.size[0] <= WIDEST_HANGING else _sideways(boxes)
+
+
+def plot_tree(ax: Axes, boxes: list[Box], layout: Layout) -> None:
+    rounded, frames = BoxStyle.Round(pad=0, rounding_size=4), []
+    for box, (x, y) in zip(boxes, layout.centres, strict=True):
+        frames.append(rounded(x - box.wide / 2, y - BOX / 2, box.wide, BOX, 1))
+        ax.text(x, y - 2.5, box.name, ha="center")
+        ax.text(x, y + 9, box.detail, ha="center", color="#434d58", size=style.SMALL - 1)
+    for x, y, text, alignment in layout.labels:
+        ax.text(x, y, text, ha=alignment)
+    fills = [box.fill for box in boxes]
+    ax.add_collection(LineCollection(layout.edges, colors="#8b95a1", linewidths=1, zorder=1))
+    ax.add_collection(PathCollection(frames, fc=fills, ec=style.MUTED, lw=0.8, zorder=2))
+    ax.set(xlim=(0, layout.size[0]), ylim=(layout.size[1], 0))
+    ax.set_axis_off()
+
+
+def trees(result: Result) -> Iterator[Picture]:
+    training = result.training
+    portrayed = Counter(training.trials[index].model for index in training.portraits)
+    for index in result.evaluation.ranking:
+        trial, portrait = training.trials[index], training.portraits.get(index)
+        if portrait is None or not portrait.tree:
+            continue
+        if portrayed[trial.model] > MOST_PORTRAITS and index != training.best.get(trial.model):
+            continue
+        boxes = boxes_of(portrait.tree)
+        layout = lay_out(boxes)
+        sheet = Sheet(layout.size)
+        plot_tree(sheet.ax, boxes, layout)
+        leaves = portrait.facts.get("leaves")
+        facts = [f"{leaves:,.0f} {'leaf' if leaves == 1 else 'leaves'}" if leaves else ""]
+        subtitle = "  ·  ".join(filter(None, [*facts, cv_score(result, trial)]))
+        cut = any(node["cut"] for node in portrait.tree)
+        sheet.finish(trial.name, subtitle, note="The tree goes on below each “…”." if cut else "")
+        share = ", and the share of its rows in that class" if result.schema.classes else ""
+        drawn = Drawn(
+            name=f"tree_{trial.slug}",
+            kind="tree",
+            title=f"Tree: {trial.name}",
+            caption=f"A white box tests a feature. A shaded one gives the prediction{share}.",
+            trial=index,
+            model=trial.model,
+        )
+        yield Picture(drawn, sheet)

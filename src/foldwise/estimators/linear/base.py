@@ -45,7 +45,7 @@ class LinearModel(BaseEstimator):
         count_terms(X.shape[1], max(variant.degree for variant in variants))
         for variant in variants[1:]:
             variant.n_features_in_ = first.n_features_in_
-            vars(variant).pop("feature_names_in_", None)
+            variant.__dict__.pop("feature_names_in_", None)
             if hasattr(first, "feature_names_in_"):
                 variant.feature_names_in_ = first.feature_names_in_
         return X, np.asarray(y, dtype=np.float64) if numeric else y
@@ -55,7 +55,7 @@ class LinearModel(BaseEstimator):
         """Let siblings expand new rows once, in a basis that serves them all (None: monomials)."""
         query: LastQuery[Blocks] = LastQuery()
         for variant in variants:
-            vars(variant).pop("_siblings", None)
+            variant.__dict__.pop("_siblings", None)
             if len(variants) > 1:
                 variant._siblings = (query, recurrence)
 

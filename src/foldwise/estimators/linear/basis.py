@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from foldwise.core.errors import FoldwiseError
 from foldwise.estimators.linear.blocks import BLOCK_CELLS, Blocks
 from foldwise.estimators.linear.terms import count_terms, list_divisors, list_terms
 
@@ -30,6 +31,15 @@ class Basis(NamedTuple):
     empty: np.ndarray
 
 
+def require_finite(values: np.ndarray) -> np.ndarray:
+    if not np.isfinite(values).all():
+        raise FoldwiseError(
+            "The values or their polynomial terms are too large to compute with. "
+            "Rescale the columns or lower the degree."
+        )
+    return values
+
+
 def powers_of(degree: int, center: np.ndarray, scale: np.ndarray) -> np.ndarray:
     """Return the recurrence of the powers of ``(x - center) / scale``."""
     steps = np.array([center, np.zeros(len(center)), 1 / scale])
@@ -41,7 +51,7 @@ def plain_powers(degree: int, n_features: int) -> np.ndarray:
 
 
 def learn_basis(X: np.ndarray, degree: int, intercept: bool) -> Basis:
-    """Without an intercept no constant may enter, so the powers are only scaled."""
+    """Without an intercept no constant may enter, so every polynomial is a multiple of x."""
     columns, powers = list_terms(X.shape[1], degree)
     step = max(1, BLOCK_CELLS // len(X))
     parts = [
@@ -63,6 +73,7 @@ def _highest_power(x: np.ndarray, degree: int, intercept: bool) -> np.ndarray:
     return highest if intercept else highest + x.all(axis=1)
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _orthonormalise(x: np.ndarray, degree: int, intercept: bool) -> tuple[np.ndarray, np.ndarray]:
     """Stieltjes' procedure, on each line of ``x``."""
     highest = _highest_power(x, degree, intercept)
@@ -70,14 +81,14 @@ def _orthonormalise(x: np.ndarray, degree: int, intercept: bool) -> tuple[np.nda
     shift, lag, gain = recurrence
     before = current = np.broadcast_to(1.0, x.shape)
     for k in range(degree):
-        if intercept:
+        if intercept or k:
             shift[k] = np.einsum("ij,ij,ij->i", x, current, current) / x.shape[1]
         following = x - shift[k, :, None]
         if k:
-            lag[k] = intercept / gain[k - 1]
+            lag[k] = (intercept or k > 1) * (k <= highest) / gain[k - 1]
             following *= current
             following -= lag[k, :, None] * before
-        size = np.sqrt(np.vecdot(following, following) / x.shape[1])
+        size = np.sqrt(require_finite(np.vecdot(following, following)) / x.shape[1])
         usable = (k < highest) & (size > 0)
         np.divide(1, size, out=gain[k], where=usable)
         following *= (gain[k] * usable)[:, None]

@@ -67,7 +67,7 @@ class Cost:
             for equation, root in enumerate(np.sqrt(own)):
                 weighted = block * root
                 within[equation] += weighted @ weighted.T
-            if mixed is not None:
+            if mixed is not None and width:
                 for start in range(0, block.shape[1], 2048):
                     part = slice(start, start + 2048)
                     weighted = (mixed[:, None, part] * block[:, part]).reshape(weights.size, -1)

@@ -8,10 +8,11 @@ from foldwise.estimators.linear.basis import (
     expand,
     learn_basis,
     plain_powers,
+    require_finite,
     to_monomials,
 )
 from foldwise.estimators.linear.blocks import Blocks
-from foldwise.estimators.linear.factor import invert, require_finite, triangulate
+from foldwise.estimators.linear.factor import invert, triangulate
 from foldwise.estimators.linear.terms import count_terms
 
 

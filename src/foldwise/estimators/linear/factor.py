@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from foldwise.core.errors import FoldwiseError
-from foldwise.estimators.linear.basis import EPS
+from foldwise.estimators.linear.basis import EPS, require_finite
 from foldwise.estimators.linear.blocks import Blocks
 
 _MILD_CONDITION = 2e3  # its square, times the rounding unit, still leaves nine digits
@@ -23,15 +22,6 @@ class Inverse(NamedTuple):
     left: np.ndarray | None
     loose: np.ndarray
     condition: float
-
-
-def require_finite(values: np.ndarray) -> np.ndarray:
-    if not np.isfinite(values).all():
-        raise FoldwiseError(
-            "The values or their polynomial terms are too large to compute with. "
-            "Rescale the columns or lower the degree."
-        )
-    return values
 
 
 def _condition(triangle: np.ndarray) -> float:

@@ -126,12 +126,12 @@ class NegativeBinomial:
         y, log_means = self.counts.y[rows], scores[0] + self.counts.offset[rows]
         means = np.exp(log_means)
         excess = means - y
-        cost = y @ (self.counts.log_y[rows] - log_means)
-        if np.isinf(self.theta):
-            return float(cost + excess.sum()), excess[None]
-        padded = y + self.theta
-        cost += padded @ np.log1p(excess / padded)
-        return float(cost), (excess / (1 + means / self.theta))[None]
+        if np.isinf(theta := self.theta):
+            return float(y @ (self.counts.log_y[rows] - log_means) + excess.sum()), excess[None]
+        # In this form no two large numbers cancel, whether the counts are huge or θ is.
+        cost = y @ (np.log1p(theta / (means + 1e-200)) - np.log1p(theta / (y + 1e-200)))
+        cost += theta * np.log1p(excess / (y + theta)).sum()
+        return float(cost), (excess / (1 + means / theta))[None]
 
     def curvature(self, scores: np.ndarray, rows: slice, expected: bool) -> Curvature:
         means = np.exp(scores + self.counts.offset[rows])

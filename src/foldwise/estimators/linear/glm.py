@@ -57,7 +57,7 @@ class Path:
     def _suits_newton(self, penalty: Penalty) -> bool:
         size = len(self._penalised)
         wide = size > max(300, self.design.blocks.n_rows) and penalty.l2.any()
-        return size <= MAX_NEWTON_UNKNOWNS and (penalty.l1.any() or not wide)
+        return size <= MAX_NEWTON_UNKNOWNS and bool(penalty.l1.any() or not wide)
 
     def coefficients(self, descent: Descent) -> np.ndarray:
         return self.design.coefficients(self.cost.weights(descent.position))

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import qr_multiply, solve_triangular
 from scipy.optimize import nnls
 
 from foldwise.estimators.linear.basis import (
@@ -13,11 +13,12 @@ from foldwise.estimators.linear.basis import (
     evaluate,
     from_monomials,
     learn_basis,
+    require_finite,
     to_monomials,
 )
 from foldwise.estimators.linear.blocks import Blocks
 from foldwise.estimators.linear.describe import PENALISED, Uncertainty, without_errors
-from foldwise.estimators.linear.factor import invert, require_finite, triangulate
+from foldwise.estimators.linear.factor import invert, triangulate
 from foldwise.estimators.linear.quadratic import minimise_with_l1
 from foldwise.estimators.linear.refine import refine
 from foldwise.estimators.linear.terms import count_terms
@@ -155,8 +156,9 @@ class Polynomial:
         if values[0] < 1e6 * np.sqrt(values[-1] ** 2 + l2):
             return (projected / (values**2 + l2)) @ right
         # The SVD blurs small columns that stand beside huge ones; QR does not.
-        triangle = np.linalg.qr(np.column_stack(self._stacked(l2)), mode="r")[: self._size - 1]
-        return solve_triangular(triangle[:, :-1], triangle[:, -1])
+        design, target = self._stacked(l2)
+        rotated, triangle = qr_multiply(design, target)
+        return solve_triangular(triangle, rotated)
 
     def _lasso(self, l1: float, l2: float, positive: bool) -> tuple[np.ndarray, bool]:
         design, ridge = self._design / self._norms, l2 / self._norms**2

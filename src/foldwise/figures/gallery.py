@@ -1,7 +1,8 @@
 """Draw every figure that a result has the data for."""
 
 from collections.abc import Iterator
-from itertools import count
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, count
 from pathlib import Path
 
 from foldwise.figures import held_out, lessons, portraits, scores, trees, validation
@@ -25,19 +26,26 @@ STANDARD = (
     scores.importance,
 )
 EXTRAS = {"panel": portraits.panel, "folds": lessons.folds, "losses": lessons.losses}
+UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def draw_all(result: Result, options: FigureOptions, folder: Path) -> list[Drawn]:
     """Write ``folder/<name>.png`` for each figure, and any other formats beside it."""
-    folder.mkdir(parents=True, exist_ok=True)
     painters = [*STANDARD, *(EXTRAS[extra] for extra in dict.fromkeys(options.extras))]
     gallery: dict[str, Drawn] = {}
-    with house_style(fonts_for(_users_text(result))):
-        for painter in painters:
-            for drawn, sheet in painter(result):
-                name = _unused(drawn.name, gallery)
-                sheet.save(folder / name, options)
-                gallery[name.casefold()] = drawn.model_copy(update={"name": name})
+    # Each picture is compressed on a second thread while the next is drawn.
+    with house_style(fonts_for(_users_text(result))), ThreadPoolExecutor(1) as writer:
+        written: Future[None] = writer.submit(folder.mkdir, parents=True, exist_ok=True)
+        for drawn, sheet in chain.from_iterable(painter(result) for painter in painters):
+            name, image = _unused(drawn.name, gallery), sheet.render(options.dpi)
+            written.result()
+            written = writer.submit(
+                image.save, folder / f"{name}.png", compress_level=1, dpi=(options.dpi,) * 2
+            )
+            for kind in UNDATED.keys() & options.formats:
+                sheet.figure.savefig(folder / f"{name}.{kind}", metadata=UNDATED[kind])
+            gallery[name.casefold()] = drawn.model_copy(update={"name": name})
+        written.result()
     return list(gallery.values())
 
 
@@ -49,7 +57,7 @@ def _unused(name: str, taken: dict[str, Drawn]) -> str:
 
 def _users_text(result: Result) -> Iterator[str]:
     schema, training = result.schema, result.training
-    yield from (schema.target, *schema.classes, *schema.named("feature"))
+    yield from (schema.target, *schema.classes, *schema.named("feature"), *schema.named("exposure"))
     yield from (trial.name for trial in training.trials)
     yield from map(str, training.slice.held.values())
     for axis in training.slice.axes:

@@ -155,7 +155,10 @@ def calibration(result: Result) -> Iterator[Picture]:
     sheet = Sheet(SQUARE)
     sheet.ax.plot([0, 1], [0, 1], **GUIDE)
     key = plot_curves(sheet.ax, curves, result.schema.classes, "gap", dotted=True)
-    sheet.ax.set(xlabel="Predicted probability", ylabel="Observed share")
+    # A rare class never gets a high probability, and would huddle in the corner.
+    reach = min(1.15 * max(max(curve.x.max(), curve.y.max()) for curve in curves.values()), 1) or 1
+    view = (-0.02 * reach, 1.02 * reach)
+    sheet.ax.set(xlabel="Predicted probability", ylabel="Observed share", xlim=view, ylim=view)
     caption = (
         "Rows are binned by predicted probability. On the diagonal, probabilities can be taken at "
         "face value. The gap is the mean distance from it."

@@ -86,7 +86,7 @@ def _key(plot: SlicePlot, ringed: bool) -> Key:
 
 
 def _held(result: Result) -> str:
-    held = result.training.slice.held
+    held = dict.fromkeys(result.schema.named("exposure"), "median") | result.training.slice.held
     if not held:
         return ""
     shown = [

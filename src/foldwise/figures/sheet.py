@@ -5,7 +5,6 @@ All lengths are in points.
 
 import math
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,14 +26,13 @@ from matplotlib.transforms import Affine2D, offset_copy
 from PIL import Image
 
 from foldwise.figures.fonts import shorten, widest, width, wrap
-from foldwise.figures.options import Drawn, FigureOptions
+from foldwise.figures.options import Drawn
 from foldwise.figures.style import LABEL, MUTED, SMALL, TITLE, Look
 from foldwise.figures.wording import tick_labels
 
 EDGE, TICK, LINE = 12.0, 7.0, 1.3 * SMALL
 HEADING, SMALLEST_WIDTH, KEY_ROW = 50.0, 400.0, 15.0
 SLANT = math.radians(40)
-UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 Key = Sequence[tuple[str, Look]]
 """The entries of a legend: a label, and the properties of the line or marker that it names."""
@@ -73,7 +71,7 @@ class Sheet:
         key_wide = widest(label for label, _ in key) + 30 if key else 0
         self._wide = max(plots_wide + key_wide + EDGE, SMALLEST_WIDTH)
         start = (self._wide - plots_wide - key_wide - EDGE) / 2
-        note = wrap(note, self._wide - 2 * EDGE, most=3)
+        note = wrap(note, self._wide - 2 * EDGE, most=4)
         foot = EDGE / 2 + (LINE * (note.count("\n") + 1) + 6 if note else 0)
         self._high = HEADING + plots_high + foot
         self.figure.set_size_inches(self._wide / 72, self._high / 72)
@@ -99,19 +97,16 @@ class Sheet:
         for artist in self._changing:
             artist.set_animated(True)
 
-    def save(self, stem: Path, options: FigureOptions) -> None:
-        self.figure.set_dpi(options.dpi)
+    def render(self, dpi: int) -> Image.Image:
         if self._background is None:
+            self.figure.set_dpi(dpi)
             self.canvas.draw()
             self._background = self.canvas.copy_from_bbox(self.figure.bbox)
         else:
             self.canvas.restore_region(self._background)
         for artist in self._changing:
             self.figure.draw_artist(artist)
-        image = Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
-        image.save(f"{stem}.png", compress_level=1, dpi=(options.dpi, options.dpi))
-        for kind in UNDATED.keys() & options.formats:
-            self.figure.savefig(f"{stem}.{kind}", metadata=UNDATED[kind])
+        return Image.fromarray(np.asarray(self.canvas.buffer_rgba())).convert("RGB")
 
     def _write(self, x: float, y: float, text: str, **style: Any) -> Any:
         return self.ax.text(x, y, text, transform=self._points, **style)
@@ -127,7 +122,7 @@ class Sheet:
 
 
 class Picture(NamedTuple):
-    """Save it before asking for the next, which may be drawn on the same sheet."""
+    """Render it before asking for the next, which may be drawn on the same sheet."""
 
     drawn: Drawn
     sheet: Sheet
@@ -182,7 +177,7 @@ def _dress(ax: Axes, wide: float, high: float) -> Margins:
 
 def _dress_x(ax: Axes, wide: float) -> tuple[float, float, float]:
     """Thin out crowded numbers and slant crowded names. Returns the room below, left and right."""
-    positions, labels = _ticks(ax.xaxis, 7 if wide > 250 else 5)
+    positions, labels = _ticks(ax.xaxis, 7 if wide > 240 else 5)
     low, high = ax.get_xlim()
     apart = wide * min(np.diff(positions), default=high - low) / (high - low)
     longest = widest(labels)

@@ -17,7 +17,7 @@ from foldwise.figures.sheet import Picture, Sheet
 from foldwise.figures.wording import cv_score, number, setting
 from foldwise.store.result import Result
 
-MOST_PORTRAITS, WIDEST_HANGING = 3, 720
+MOST_PORTRAITS, MOST_NODES, WIDEST_HANGING = 3, 50, 720
 BOX, PAD, NAME, BRANCH = 28.0, 7.0, 130.0, 130.0
 
 
@@ -46,6 +46,9 @@ class Layout(NamedTuple):
 
 
 def boxes_of(nodes: Table) -> list[Box]:
+    """Of very many nodes, keep those with most rows. No child has more than its parent."""
+    largest = sorted(range(len(nodes)), key=lambda position: -nodes[position]["rows"])[:MOST_NODES]
+    nodes = [nodes[position] for position in sorted(largest)]
     positions = {node["id"]: position for position, node in enumerate(nodes)}
     return [_box(node, positions.get(node["parent"])) for node in nodes]
 
@@ -138,6 +141,12 @@ def plot_tree(ax: Axes, boxes: list[Box], layout: Layout) -> None:
     ax.set_axis_off()
 
 
+def _left_out(nodes: Table) -> str:
+    cut = "The tree goes on after each “…”. " if any(node["cut"] for node in nodes) else ""
+    extra = len(nodes) - MOST_NODES
+    return cut + (f"The {extra:,} smallest branches are left out." if extra > 0 else "")
+
+
 def trees(result: Result) -> Iterator[Picture]:
     training = result.training
     portrayed = Counter(training.trials[index].model for index in training.portraits)
@@ -154,8 +163,7 @@ def trees(result: Result) -> Iterator[Picture]:
         leaves = portrait.facts.get("leaves")
         facts = [f"{leaves:,.0f} {'leaf' if leaves == 1 else 'leaves'}" if leaves else ""]
         subtitle = "  ·  ".join(filter(None, [*facts, cv_score(result, trial)]))
-        cut = any(node["cut"] for node in portrait.tree)
-        sheet.finish(trial.name, subtitle, note="The tree goes on below each “…”." if cut else "")
+        sheet.finish(trial.name, subtitle, note=_left_out(portrait.tree))
         share = ", and the share of its rows in that class" if result.schema.classes else ""
         drawn = Drawn(
             name=f"tree_{trial.slug}",

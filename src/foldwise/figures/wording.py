@@ -54,7 +54,7 @@ def setting(value: Any) -> str:
     if value is None:
         return "no limit"
     if isinstance(value, float):
-        return number(value)
+        return "missing" if math.isnan(value) else number(value)
     return str(value)
 
 

@@ -177,7 +177,7 @@ def gains(portrait: Portrait) -> list[tuple[str, Grid]]:
 
 def _test(parent: dict[str, Any], node: dict[str, Any]) -> str:
     branch = str(node["branch"])
-    relation = "" if branch.startswith(("<", ">", "≤", "≥", "=", "in ", "not in ")) else "= "
+    relation = "" if branch.startswith(("<", ">", "≤", "≥", "=", "in ", "not in ", "is ")) else "= "
     return f"{parent['feature']} {relation}{branch}"
 
 

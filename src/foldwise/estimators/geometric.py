@@ -1,7 +1,7 @@
 """What k-NN and the SVMs have in common: complete numeric rows, shared among variants."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Self, TypeVar
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 from sklearn import get_config
@@ -14,7 +14,6 @@ from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
 from foldwise.core.sharing import LastQuery
 
-T = TypeVar("T")
 LARGEST_CELL = 1e150  # its square, summed over the columns, still fits a float64
 
 
@@ -48,11 +47,11 @@ class GeometricEstimator(BaseEstimator):
     def _read_training(
         cls, variants: Sequence[Self], X: Any, y: Any
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return a copy of the rows, and the target as numbers or as positions in ``classes_``."""
+        """Return the rows, and the target as numbers or as positions in ``classes_``."""
         for variant in variants:
             variant._validate_params()
         first = variants[0]
-        X, y = validate_data(first, X, y, dtype=np.float64, order="C", copy=True)
+        X, y = validate_data(first, X, y, dtype=np.float64, order="C")
         if is_classifier(first):
             check_classification_targets(y)
             first.classes_, y = np.unique(y, return_inverse=True)
@@ -73,11 +72,10 @@ class GeometricEstimator(BaseEstimator):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
         return _measurable(validate_data(self, X, reset=False, dtype=np.float64, order="C"))
 
-    def _once_per_query(self, X: Any, compute: Callable[[], T]) -> T:
-        return compute() if self._last_query is None else self._last_query.get(X, compute)
-
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in super().__getstate__().items() if key != "_last_query"}
+        """Leave out the ties to siblings: a saved variant stands alone."""
+        state = super().__getstate__()
+        return {key: state[key] for key in state if key not in ("_last_query", "_siblings")}
 
 
 def _measurable(X: np.ndarray) -> np.ndarray:

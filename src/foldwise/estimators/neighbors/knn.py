@@ -48,6 +48,7 @@ class _KNN(GeometricEstimator):
         rows, targets = cls._read_training(variants, X, y)
         largest_k = max(variant.n_neighbors for variant in variants)
         _check_k(largest_k, len(rows))
+        rows = rows.copy()  # the caller may go on to edit X
         for variant in variants:
             variant.rows_, variant.targets_, variant._largest_k = rows, targets, largest_k
 

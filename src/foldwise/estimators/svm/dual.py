@@ -1,0 +1,131 @@
+"""The dual problem of every kernel SVM, solved a working set at a time.
+
+Minimise ½ βᵀKβ − tᵀβ + ε‖β‖₁ subject to Σβ = 0 and low ≤ β ≤ high. Classification has t = ±1,
+ε = 0 and one bound at zero. Regression has the targets for t, and bounds of ±C.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from foldwise.estimators.svm.gram import Gram
+from foldwise.estimators.svm.smo import improve, offsets
+
+WORKING_SET = 512  # its block of the kernel takes a megabyte; at most smo.LARGEST_SET
+STEPS_PER_ROW = 10  # then residuals are refreshed in double precision
+REDUCTION = 0.15  # of the gap, asked of one working set
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One machine's task. ``rows`` are positions among the training rows; the rest follow it."""
+
+    rows: np.ndarray
+    targets: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    epsilon: float = 0.0
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Decides by ``Σ coefs · kernel(support, x) + intercept``."""
+
+    support: np.ndarray
+    coefs: np.ndarray
+    intercept: float
+    steps: int
+    converged: bool
+
+    def intercept_at_zero(self, gram: Gram) -> float:
+        """Return the intercept for rows as the user gives them, not as the kernel shifted them."""
+        return self.intercept - gram.shift(self.support, self.coefs)
+
+
+def solve_dual(gram: Gram, problem: Problem, tol: float, max_iter: int) -> Machine:
+    """Solve until no pair of rows violates the optimality conditions by ``tol``, as LIBSVM does."""
+    rows, low, high, epsilon = problem.rows, problem.low, problem.high, problem.epsilon
+    coefs, residuals = np.zeros(len(rows)), problem.targets.copy()
+    gains, costs = np.empty(len(rows)), np.empty(len(rows))
+    whole = len(rows) <= WORKING_SET
+    chosen, kept, steps = np.arange(len(rows)), np.arange(0), 0
+    while True:
+        top, bottom, intercept = _survey(residuals, coefs, low, high, epsilon, gains, costs)
+        if top - bottom < tol or steps >= max_iter:
+            break
+        if not whole:
+            chosen = _choose(gains, costs, top, bottom, kept)
+        before = coefs[chosen]
+        after = before.copy()
+        taken = improve(
+            gram.among(rows[chosen]),
+            (residuals[chosen] - intercept).astype(np.float32),
+            after,
+            low[chosen],
+            high[chosen],
+            epsilon,
+            max(0.9 * tol, 0.0 if whole else REDUCTION * (top - bottom)),
+            min(STEPS_PER_ROW * WORKING_SET, max_iter - steps),
+        )
+        moved = after != before
+        changed = chosen[moved]
+        if not len(changed):
+            break  # rounding allows no further progress
+        steps += taken
+        coefs[chosen] = after
+        residuals -= gram.combine(rows[changed], (after - before)[moved], rows)
+        if not whole:
+            kept = _worth_keeping(changed, kept, coefs, problem)
+    support = coefs.nonzero()[0]
+    return Machine(rows[support], coefs[support], intercept, steps, bool(top - bottom < tol))
+
+
+def _choose(
+    gains: np.ndarray, costs: np.ndarray, top: float, bottom: float, kept: np.ndarray
+) -> np.ndarray:
+    """Fill the working set with the rows most worth raising and most worth lowering."""
+    chosen = np.zeros(len(gains), bool)
+    chosen[kept] = True
+    each_way = (WORKING_SET - len(kept)) // 2
+    for merit, least in ((gains, bottom), (-costs, -top)):
+        offered = ((merit > least) & ~chosen).nonzero()[0]
+        if len(offered) > each_way:
+            offered = offered[merit[offered].argpartition(-each_way)[-each_way:]]
+        chosen[offered] = True
+    return chosen.nonzero()[0]
+
+
+def _worth_keeping(
+    changed: np.ndarray, kept: np.ndarray, coefs: np.ndarray, problem: Problem
+) -> np.ndarray:
+    """Carry over rows left between their bounds, newest first, or the next set would undo them."""
+    values = coefs[changed]
+    free = changed[
+        (values > problem.low[changed]) & (values < problem.high[changed]) & (values != 0)
+    ]
+    old = np.zeros(len(coefs), bool)
+    old[kept] = True
+    return free[old[free].argsort(kind="stable")[: WORKING_SET // 2]]
+
+
+@njit(cache=True, nogil=True)
+def _survey(
+    residuals: np.ndarray,
+    coefs: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    epsilon: float,
+    gains: np.ndarray,
+    costs: np.ndarray,
+) -> tuple[float, float, float]:
+    """Fill in each row's slopes. Return the best gain, the least cost and the intercept."""
+    top, bottom, total, n_free = -np.inf, np.inf, 0.0, 0
+    for row in range(len(coefs)):
+        up, down = offsets(coefs[row], low[row], high[row], epsilon)
+        gains[row], costs[row] = residuals[row] + up, residuals[row] + down
+        top, bottom = max(top, gains[row]), min(bottom, costs[row])
+        if up == down:
+            total += gains[row]
+            n_free += 1
+    return top, bottom, total / n_free if n_free else (top + bottom) / 2

@@ -1,0 +1,137 @@
+"""Newton's method for ½‖w‖² + Σ cost · loss(1 − sign · score), with hinge or squared hinge loss.
+
+Both come down to one smooth problem, in which a row pulls on the weights with a force of
+``clip(stiffness · shortfall + preload, 0, cap)``. The squared hinge is that with no preload and no
+cap. The hinge is a short series of them: the augmented Lagrangian method.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from foldwise.estimators.svm.design import Design
+from foldwise.estimators.svm.gram import blocks
+
+STIFFENING = 5.0
+STIFFEST = 1e4
+ROUNDING = 1e-14
+
+
+@dataclass(frozen=True)
+class Plane:
+    weights: np.ndarray
+    steps: int
+    converged: bool
+
+
+def solve_squared_hinge(
+    design: Design, signs: np.ndarray, costs: np.ndarray, tol: float, max_iter: int
+) -> Plane:
+    """Minimise the squared hinge objective. A row with no cost plays no part."""
+    descent = _Descent(design, signs)
+    uncapped, unloaded = np.full(len(signs), np.inf), np.zeros(len(signs))
+    converged = descent.settle(2 * costs, unloaded, uncapped, tol**2, max_iter)
+    return Plane(descent.weights, descent.steps, converged)
+
+
+def solve_hinge(
+    design: Design, signs: np.ndarray, costs: np.ndarray, tol: float, max_iter: int
+) -> Plane:
+    """Minimise the hinge objective, until the duality gap is at most ``tol`` of it."""
+    descent, stiffness = _Descent(design, signs), 1.0
+    while descent.steps < max_iter:
+        settled = descent.settle(stiffness * costs, descent.forces, costs, tol / 100, max_iter)
+        loss = costs @ np.maximum(descent.shortfalls, 0)
+        gap = loss - descent.forces @ descent.shortfalls
+        if settled and gap <= tol * (loss + descent.weights @ descent.weights / 2):
+            return Plane(descent.weights, descent.steps, True)
+        stiffness = min(stiffness * STIFFENING, STIFFEST)
+    return Plane(descent.weights, descent.steps, False)
+
+
+class _Descent:
+    """The weights, with each row's shortfall from the margin and its force on them."""
+
+    def __init__(self, design: Design, signs: np.ndarray) -> None:
+        self.design, self.signs, self.steps = design, signs, 0
+        self.weights, self.pull = np.zeros(design.width), np.zeros(design.width)
+        self.shortfalls, self.forces = np.ones(len(signs)), np.zeros(len(signs))
+
+    def settle(
+        self, stiffness: np.ndarray, preload: np.ndarray, cap: np.ndarray, tol: float, max_iter: int
+    ) -> bool:
+        """Step until the gain in sight is at most ``tol`` of the objective. Say if it came to be."""
+        while self.steps < max_iter:
+            self.steps += 1
+            loads = stiffness * self.shortfalls + preload
+            direction = self._direction(loads, stiffness, cap)
+            gain = (self.pull - self.weights) @ direction
+            size = self.weights @ self.weights + self.forces @ abs(self.shortfalls)
+            if gain <= max(tol, ROUNDING) * size:
+                return True
+            rates = self.signs * self.design.times(direction)
+            along, squared = self.weights @ direction, direction @ direction
+            length = _best_length(loads, stiffness, cap, rates, along, squared, gain)
+            self.weights += length * direction
+            self.shortfalls -= length * rates
+        return False
+
+    def _direction(self, loads: np.ndarray, stiffness: np.ndarray, cap: np.ndarray) -> np.ndarray:
+        """Update the forces and return Newton's step, reading only the rows that matter to it."""
+        forces = np.minimum(np.maximum(loads, 0), cap)
+        changes, self.forces = self.signs * (forces - self.forces), forces
+        elastic = (loads > 0) & (loads < cap)
+        for rows in self._runs((changes != 0) & ~elastic):
+            self.pull += changes[rows] @ self.design.take(rows)
+        width = self.design.width
+        few = np.count_nonzero(elastic) < width // 2
+        curvature = np.zeros((0 if few else width, width))
+        for rows in [elastic.nonzero()[0]] if few else self._runs(elastic):
+            features = self.design.take(rows)
+            self.pull += changes[rows] @ features
+            features *= np.sqrt(stiffness[rows])[:, None]
+            curvature = features if few else np.add(curvature, features.T @ features, out=curvature)
+        descent = self.pull - self.weights
+        if few:  # Woodbury's identity: solve among the rows rather than the columns
+            return descent - _solve_ridge(curvature @ curvature.T, curvature @ descent) @ curvature
+        return _solve_ridge(curvature, descent)
+
+    def _runs(self, wanted: np.ndarray) -> list[np.ndarray]:
+        rows = wanted.nonzero()[0]
+        return [rows[block] for block in blocks(len(rows), self.design.width, least=1024)]
+
+
+def _solve_ridge(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Solve (I + matrix) x = right. A trace more on the diagonal keeps huge columns solvable."""
+    diagonal = np.einsum("ii->i", matrix)
+    diagonal += 1 + ROUNDING * diagonal
+    return np.linalg.solve(matrix, right)
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
+def _best_length(
+    loads: np.ndarray,
+    stiffness: np.ndarray,
+    cap: np.ndarray,
+    rates: np.ndarray,
+    along: float,
+    squared: float,
+    gain: float,
+) -> float:
+    """Find where the slope along the step is zero. It rises in straight pieces from ``-gain``."""
+    low, high, length = 0.0, np.inf, 1.0
+    for _ in range(60):
+        slope, curvature = along + length * squared, squared
+        for row in range(len(loads)):
+            change = stiffness[row] * rates[row]
+            load = loads[row] - length * change
+            slope -= min(max(load, 0.0), cap[row]) * rates[row]
+            curvature += change * rates[row] * ((load > 0) & (load < cap[row]))
+        if abs(slope) <= 1e-3 * gain:
+            break
+        low, high = (length, high) if slope < 0 else (low, length)
+        length -= slope / curvature
+        if not low < length < high:
+            length = (low + high) / 2 if high < np.inf else 2 * low
+    return length

@@ -7,7 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
-from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, PoissonRegressor
 from sklearn.model_selection import train_test_split
@@ -16,6 +16,7 @@ from sklearn.preprocessing import scale
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.estimators import CountRegressor, LogisticClassifier
+from foldwise.estimators.linear import solvers
 from foldwise.estimators.linear.cost import Cost
 from foldwise.estimators.linear.design import Standardised
 from foldwise.estimators.linear.families import Binomial, Counts, Multinomial, NegativeBinomial
@@ -30,6 +31,14 @@ def sample(n_rows=300, n_features=3, seed=0):
     X, exposure = random.normal(size=(n_rows, n_features)), random.uniform(0.5, 3, n_rows)
     means = exposure * np.exp(0.3 + 0.6 * X[:, 0] - 0.4 * X[:, 1])
     return X, random.poisson(means * random.gamma(2, 0.5, n_rows)), exposure
+
+
+def assert_optimal(model, X, y, atol):
+    w, l1, l2 = model.coef_, model.l1_ratio / model.C, (1 - model.l1_ratio) / model.C
+    residual = (np.eye(y.max() + 1)[y] - model.predict_proba(X))[:, -len(w) :]
+    pull = residual.T @ X - l2 * w
+    assert_allclose(residual.sum(axis=0) if model.fit_intercept else model.intercept_, 0, atol=atol)
+    assert_allclose(pull, np.where(w, l1 * np.sign(w), np.clip(pull, -l1, l1)), atol=atol)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +88,24 @@ def test_unscaled_columns(load, settings):
     assert_allclose(model.intercept_, peer.intercept_, atol=1e-4)
 
 
-@pytest.mark.parametrize("n_features", [100, 500])
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
+@pytest.mark.parametrize("most", [1, 2])
+def test_every_route_for_wide_tables_reaches_the_optimum(most, l1_ratio, intercept, monkeypatch):
+    X, y, _ = sample(40, 150)
+    X, y = 1 + X * np.linspace(0.5, 3, 150), np.minimum(y, most)
+    model = LogisticClassifier(l1_ratio=l1_ratio, fit_intercept=intercept)
+    assert_optimal(model.fit(X, y), X, y, 1e-6)
+    monkeypatch.setattr(solvers, "MAX_NEWTON_UNKNOWNS", 10)
+    assert_optimal(model.fit(X, y), X, y, 1e-3)
+
+
+def test_raw_squares_of_badly_scaled_columns():
+    X, y = load_wine(return_X_y=True)
+    assert LogisticClassifier(degree=2).fit(X, y).converged_
+
+
+@pytest.mark.parametrize("n_features", [60, 500])
 def test_more_columns_than_rows(n_features):
     X, y, _ = sample(40, n_features)
     model = LogisticClassifier().fit(X, y > 1)
@@ -102,13 +128,7 @@ def test_logistic_is_optimal_on_tied_rows(seed, n_rows, n_features, n_classes, C
     random = np.random.default_rng(seed)
     X = (random.random((n_rows, n_features)) < random.random(n_features) ** 3).astype(float)
     X[:, -1], y = X[:, 0], np.arange(n_rows) % n_classes
-    model = LogisticClassifier(C, l1_ratio).fit(X, y)
-    w = model.coef_
-    residual = (np.eye(n_classes)[y] - model.predict_proba(X))[:, -len(w) :]
-    pull = residual.T @ X - (1 - l1_ratio) * w / C
-    assert_allclose(residual.sum(axis=0), 0, atol=1e-5)
-    assert (np.abs(pull) < l1_ratio / C + 1e-5).all()
-    assert_allclose(pull[w != 0], l1_ratio / C * np.sign(w[w != 0]), atol=1e-5)
+    assert_optimal(LogisticClassifier(C, l1_ratio).fit(X, y), X, y, 1e-5)
 
 
 @pytest.mark.parametrize("solver", SOLVERS)

@@ -1,6 +1,7 @@
 """A tall matrix in blocks of rows, so that polynomial terms never outgrow a memory budget."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 
 import numpy as np
 
@@ -26,6 +27,12 @@ class Blocks:
     def __iter__(self) -> Iterator[tuple[slice, np.ndarray]]:
         blocks = map(self._make, self._slices) if self._kept is None else self._kept
         return zip(self._slices, blocks, strict=True)
+
+    def select(self, terms: np.ndarray) -> "Blocks":
+        part = copy(self)
+        part.width, part._make = len(terms), lambda rows: self._make(rows)[terms]
+        part._kept = self._kept and [block[terms] for block in self._kept]
+        return part
 
     def combine(self, weights: np.ndarray) -> np.ndarray:
         """Return the weighted sums of the leading terms, with the rows along the last axis."""

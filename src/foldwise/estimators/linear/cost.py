@@ -44,6 +44,12 @@ class Cost:
         weights[self.free] = position
         return weights
 
+    def restricted(self, chosen: np.ndarray) -> "Cost":
+        """Return this cost as a function of the chosen coordinates, the others being zero."""
+        free = self.weights(chosen) != 0
+        terms = np.flatnonzero(free.any(axis=0))
+        return Cost(self.blocks.select(terms), self.family, free[:, terms])
+
     def at(self, position: np.ndarray) -> Point:
         weights = self.weights(position)
         total, gradient = 0.0, np.zeros(weights.shape)

@@ -91,10 +91,11 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
 
     def _follow(self, path: Path, family: NegativeBinomial, log_rate: float) -> NegativeBinomial:
         """Fit the coefficients and θ in turn, until a new θ moves the coefficients no further."""
-        counts, curve, settled = family.counts, [], False
+        counts, settled = family.counts, False
+        curve: list[float] = []
         for turn in range(_THETA_ROUNDS):
             descent = path.descend(self.alpha, self.l1_ratio, "auto", self.tol, self.max_iter)
-            curve += descent.curve
+            curve += descent.curve[1:] if turn else descent.curve
             means = _means(path, descent, counts)
             settled = self.family == "poisson" or (turn > 0 and len(descent.curve) == 1)
             if settled or not descent.converged:

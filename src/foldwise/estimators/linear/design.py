@@ -61,6 +61,30 @@ def _moments(terms: Blocks, centred: bool) -> tuple[np.ndarray, np.ndarray]:
     return origin + mean, np.sqrt(np.maximum(variance, 0))
 
 
+class Compressed:
+    """For more terms than rows: under an L2 penalty the optimum is a combination of the rows."""
+
+    def __init__(self, X: np.ndarray, degree: int, intercept: bool) -> None:
+        with np.errstate(over="ignore", invalid="ignore"):
+            terms = require_finite(evaluate(plain_powers(degree, X.shape[1]), X))
+        self._center = np.zeros(len(terms))
+        if intercept:
+            self._center[1:] = terms[1:].mean(axis=1)
+        span, rotated = np.linalg.qr(terms[1:] - self._center[1:, None])
+        turn, sizes, scores = np.linalg.svd(rotated)
+        rank, self._span = np.count_nonzero(sizes > 16 * EPS * sizes[0]), span
+        gain = np.sqrt(len(X)) / sizes[:rank]
+        self._turn, self._first = turn[:, :rank] * gain, int(intercept)
+        lines = np.vstack([terms[: self._first], np.sqrt(len(X)) * scores[:rank]])
+        self.blocks = Blocks(len(X), len(lines), lambda rows: lines[:, rows])
+        self.penalised = np.append(np.zeros(self._first), gain)
+
+    def coefficients(self, weights: np.ndarray) -> np.ndarray:
+        constant, rest = np.hsplit(weights, [self._first])
+        slopes = rest @ self._turn.T @ self._span.T
+        return np.column_stack([constant.sum(axis=1) - slopes @ self._center[1:], slopes])
+
+
 class Whitened:
     """Uncorrelated combinations of the terms, for a fit with no penalty. Collinearity is gone."""
 
@@ -83,4 +107,4 @@ class Whitened:
         return (to_monomials(self.recurrence) @ in_basis).T
 
 
-Design = Standardised | Whitened
+Design = Standardised | Compressed | Whitened

@@ -3,7 +3,7 @@
 Scores have a line for each equation and a column for each of the ``rows``.
 """
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Protocol
 
 import numpy as np
@@ -93,6 +93,7 @@ class Counts:
                 return np.inf
             guess = float(means @ means / excess)
 
+        @cache
         def slope(log_theta: float) -> float:
             theta = np.exp(log_theta)
             gammas = self.frequencies @ (digamma(self.values + theta) - digamma(theta))

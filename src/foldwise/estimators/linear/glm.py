@@ -10,12 +10,17 @@ from sklearn.utils._param_validation import Interval
 from foldwise.estimators.linear.base import LinearModel
 from foldwise.estimators.linear.cost import Cost, Penalty
 from foldwise.estimators.linear.describe import PENALISED, Uncertainty, without_errors
-from foldwise.estimators.linear.design import Design, Standardised, Whitened
+from foldwise.estimators.linear.design import Compressed, Design, Standardised, Whitened
 from foldwise.estimators.linear.families import Family
-from foldwise.estimators.linear.solvers import Descent, gradient_descent, newton, with_scipy
+from foldwise.estimators.linear.solvers import (
+    MAX_NEWTON_UNKNOWNS,
+    Descent,
+    gradient_descent,
+    quickest,
+    with_scipy,
+)
+from foldwise.estimators.linear.terms import count_terms
 
-MAX_NEWTON_UNKNOWNS = 2_000
-_NEWTON_STEPS, _GRADIENT_STEPS = 200, 10_000
 _TIGHT = 1e-8
 
 
@@ -45,19 +50,13 @@ class Path:
         )
         start = (self.cost, penalty, self.point)
         if solver == "gd":
-            descent = gradient_descent(*start, tol, max_iter or _GRADIENT_STEPS)
-        elif solver == "tnc" or not self._suits_newton(penalty):
-            method = "TNC" if solver == "tnc" else "L-BFGS-B"
-            descent = with_scipy(method, *start, tol, max_iter or _GRADIENT_STEPS)
+            descent = gradient_descent(*start, tol, max_iter)
+        elif solver == "tnc":
+            descent = with_scipy("TNC", *start, tol, max_iter)
         else:
-            descent = newton(*start, self._hessian, tol, max_iter or _NEWTON_STEPS)
+            descent = quickest(*start, self._hessian, tol, max_iter)
         self.point, self._hessian = descent.last, descent.hessian
         return descent
-
-    def _suits_newton(self, penalty: Penalty) -> bool:
-        size = len(self._penalised)
-        wide = size > max(300, self.design.blocks.n_rows) and penalty.l2.any()
-        return size <= MAX_NEWTON_UNKNOWNS and bool(penalty.l1.any() or not wide)
 
     def coefficients(self, descent: Descent) -> np.ndarray:
         return self.design.coefficients(self.cost.weights(descent.position))
@@ -113,10 +112,16 @@ class GeneralisedLinearModel(LinearModel):
         """Yield each design that is needed with its variants, the strongest penalty first."""
         cls._share_queries(variants, None)
         ordered = sorted(variants, key=lambda variant: (variant.l1_ratio, -variant._strength()))
-        for kind, penalised in ((Standardised, True), (Whitened, False)):
-            members = [variant for variant in ordered if (variant._strength() > 0) == penalised]
-            if members:
-                yield kind(X, members[0].degree, members[0].fit_intercept), members
+        degree, intercept = ordered[0].degree, ordered[0].fit_intercept
+        wide = count_terms(X.shape[1], degree) > 2 * len(X)
+
+        def kind(variant: Self) -> type[Design]:
+            if not variant._strength():
+                return Whitened
+            return Compressed if wide and not variant.l1_ratio else Standardised
+
+        for design in dict.fromkeys(map(kind, ordered)):
+            yield design(X, degree, intercept), [v for v in ordered if kind(v) is design]
 
     def _conclude(self, paths: Sequence[Path], curve: np.ndarray, converged: bool) -> None:
         self.loss_curve_, self.n_iter_ = curve, max(len(curve) - 1, 1)

@@ -8,6 +8,8 @@ from scipy.optimize import Bounds, minimize
 from foldwise.estimators.linear.cost import Cost, Penalty, Point
 from foldwise.estimators.linear.quadratic import minimise_with_l1, solve_damped
 
+MAX_NEWTON_UNKNOWNS = 2_000
+_NEWTON_STEPS, _GRADIENT_STEPS = 200, 10_000
 _HALVINGS = 60
 _CHEAP_HESSIAN = 300_000  # rows × unknowns², below which a fresh one beats a further step
 
@@ -25,6 +27,58 @@ class Descent(NamedTuple):
 def _improves(cost: Cost, new: float, old: float, promised: float) -> bool:
     rounding = 1e-14 * (abs(old) + cost.family.scale)
     return new <= old - 1e-4 * promised + rounding
+
+
+def quickest(
+    cost: Cost,
+    penalty: Penalty,
+    point: Point,
+    hessian: np.ndarray | None,
+    tol: float,
+    limit: int | None,
+) -> Descent:
+    """Use Newton's method wherever its Hessian is affordable."""
+    size = len(point.position)
+    if penalty.l1.any() and size > np.clip(cost.blocks.n_rows, 100, MAX_NEWTON_UNKNOWNS):
+        return _on_working_sets(cost, penalty, point, tol, limit)
+    return _on_all(cost, penalty, point, hessian, tol, limit)
+
+
+def _on_all(
+    cost: Cost,
+    penalty: Penalty,
+    point: Point,
+    hessian: np.ndarray | None,
+    tol: float,
+    limit: int | None,
+) -> Descent:
+    if len(point.position) > MAX_NEWTON_UNKNOWNS:
+        return with_scipy("L-BFGS-B", cost, penalty, point, tol, limit)
+    return newton(cost, penalty, point, hessian, tol, limit or _NEWTON_STEPS)
+
+
+def _on_working_sets(
+    cost: Cost, penalty: Penalty, point: Point, tol: float, limit: int | None
+) -> Descent:
+    """Under L1 most coefficients stay zero: fit the others, and admit any that want to move."""
+    chosen = (point.position != 0) | (penalty.l1 == 0)
+    curve = [penalty.total(point)]
+    converged = None
+    while converged is not False:
+        urge = np.abs(penalty.steepest(point)) * ~chosen
+        best = np.argsort(-urge, kind="stable")[: 20 + chosen.sum() // 2]
+        entering = best[urge[best] > 0]
+        if converged and not len(entering):
+            break
+        chosen[entering] = True
+        start = Point(point.position[chosen], point.cost, point.gradient[chosen])
+        part = Penalty(penalty.l1[chosen], penalty.l2[chosen])
+        descent = _on_all(cost.restricted(chosen), part, start, None, tol, limit)
+        position = np.zeros(len(chosen))
+        position[chosen] = descent.position
+        point, converged = cost.at(position), descent.converged
+        curve += descent.curve[1:]
+    return Descent(point.position, point, curve, converged)
 
 
 def newton(
@@ -106,9 +160,12 @@ def _is_flat(cost: Cost, penalty: Penalty, point: Point, tol: float) -> bool:
     return bool(steepest <= tol * np.sqrt(cost.family.scale))
 
 
-def gradient_descent(cost: Cost, penalty: Penalty, point: Point, tol: float, limit: int) -> Descent:
+def gradient_descent(
+    cost: Cost, penalty: Penalty, point: Point, tol: float, limit: int | None
+) -> Descent:
     """Proximal gradient steps of Barzilai-Borwein length, halved until the cost falls."""
     metric, rate = _stretch(cost, penalty) ** 2, 1.0
+    limit = limit or _GRADIENT_STEPS
     curve = [penalty.total(point)]
     while not (flat := _is_flat(cost, penalty, point, tol)) and len(curve) <= limit:
         slope = penalty.smooth_gradient(point)
@@ -130,7 +187,7 @@ def gradient_descent(cost: Cost, penalty: Penalty, point: Point, tol: float, lim
 
 
 def with_scipy(
-    method: str, cost: Cost, penalty: Penalty, point: Point, tol: float, limit: int
+    method: str, cost: Cost, penalty: Penalty, point: Point, tol: float, limit: int | None
 ) -> Descent:
     """Run TNC or L-BFGS-B. A coordinate under L1 is the difference of two non-negative ones."""
     stretch, split = _stretch(cost, penalty), np.flatnonzero(penalty.l1)
@@ -155,6 +212,7 @@ def with_scipy(
         return value / scale, (np.append(slope, -slope[split]) + l1) / scale
 
     start, lower = point.position / stretch, np.where(l1 > 0, 0, -np.inf)
+    limit = limit or _GRADIENT_STEPS
     budget = {"maxfun": limit, "xtol": 0} if method == "TNC" else {"maxiter": limit}
     result = minimize(
         objective,

@@ -113,7 +113,7 @@ class GeneralisedLinearModel(LinearModel):
         cls._share_queries(variants, None)
         ordered = sorted(variants, key=lambda variant: (variant.l1_ratio, -variant._strength()))
         degree, intercept = ordered[0].degree, ordered[0].fit_intercept
-        wide = count_terms(X.shape[1], degree) > 2 * len(X)
+        wide = 2 * len(X) < min(count_terms(X.shape[1], degree), MAX_NEWTON_UNKNOWNS)
 
         def kind(variant: Self) -> type[Design]:
             if not variant._strength():

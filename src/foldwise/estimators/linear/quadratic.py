@@ -11,19 +11,19 @@ from scipy.linalg import lapack
 _DAMPINGS = (1e-14, 1e-12, 1e-9, 1e-6, 1e-3, 1.0)
 
 
-def solve_damped(hessian: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """Solve a semi-definite system, raising the diagonal by as little as lets Cholesky through."""
-    size = len(target)
-    if size == 0:
-        return target
-    diagonal = hessian.diagonal()
+def factor_damped(hessian: np.ndarray) -> np.ndarray:
+    """Factorise a semi-definite matrix, raising its diagonal by as little as Cholesky needs."""
     for damping in _DAMPINGS:
         damped = hessian.copy()
-        damped.flat[:: size + 1] += damping * np.maximum(diagonal, 1e-6)
-        _, solution, failed = lapack.dposv(damped.T, target, lower=True, overwrite_a=True)
+        damped.flat[:: len(hessian) + 1] += damping * np.maximum(hessian.diagonal(), 1e-6)
+        factor, failed = lapack.dpotrf(damped.T, lower=True, clean=False, overwrite_a=True)
         if not failed:
-            return solution
+            return factor
     raise np.linalg.LinAlgError("The cost has no usable curvature. Rescale the columns.")
+
+
+def solve_factored(factor: np.ndarray, target: np.ndarray) -> np.ndarray:
+    return lapack.dpotrs(factor, target, lower=True)[0] if len(target) else target
 
 
 def minimise_with_l1(
@@ -69,7 +69,7 @@ def _descend(
     moving = np.ones(len(point), dtype=bool)
     while True:
         step = np.zeros_like(point)
-        step[moving] = solve_damped(hessian[moving][:, moving], -slope[moving])
+        step[moving] = solve_factored(factor_damped(hessian[moving][:, moving]), -slope[moving])
         backwards = (point == 0) & (step * signs < 0)
         if not backwards.any():
             break

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from foldwise.estimators.linear.cost import Cost, Penalty, Point
-from foldwise.estimators.linear.quadratic import minimise_with_l1, solve_damped
+from foldwise.estimators.linear.steps import QuadraticModel
 
 MAX_NEWTON_UNKNOWNS = 2_000
 _NEWTON_STEPS, _GRADIENT_STEPS = 200, 10_000
@@ -90,44 +90,27 @@ def newton(
     reuse = cost.blocks.n_rows * size**2 > _CHEAP_HESSIAN and bool(np.any(penalty))
     too_slow = 0.02 if size < 64 else 0.25
     curve, previous = [penalty.total(point)], np.inf
+    model = None if hessian is None else QuadraticModel(hessian, penalty, cost.family.scale)
     while True:
-        stale = hessian is not None
-        if hessian is None:
-            hessian = cost.hessian(point.position)
-        step, decrement = _newton_step(hessian, penalty, point, cost.family.scale)
+        stale = model is not None
+        model = model or QuadraticModel(cost.hessian(point.position), penalty, cost.family.scale)
+        step, decrement = model.step(point)
         if decrement <= tol**2 * cost.family.scale:
-            return Descent(point.position + step, point, curve, True, hessian if reuse else None)
+            kept = model.hessian if reuse else None
+            return Descent(point.position + step, point, curve, True, kept)
         if len(curve) > limit:
             return Descent(point.position, point, curve, False)
         trial = None
         if not stale or decrement < too_slow * previous:
             trial = _backtrack(cost, penalty, point, step, decrement, 1 if stale else _HALVINGS)
         if trial is not None:
-            hessian = _corrected(hessian, point, trial) if reuse else None
+            model = model if reuse and model.learn(point, trial) else None
             point, previous = trial, decrement
             curve.append(penalty.total(point))
         elif stale:
-            hessian = None
+            model = None
         else:
             return Descent(point.position, point, curve, False)
-
-
-def _newton_step(
-    hessian: np.ndarray, penalty: Penalty, point: Point, scale: float
-) -> tuple[np.ndarray, float]:
-    curved = (hessian + np.diag(penalty.l2)) / scale
-    slope, here = penalty.smooth_gradient(point) / scale, point.position
-    if penalty.l1.any():
-        target, _ = minimise_with_l1(
-            lambda position: slope + curved @ (position - here),
-            lambda chosen: curved[chosen][:, chosen],
-            penalty.l1 / scale,
-            here,
-        )
-        step = target - here
-    else:
-        step = solve_damped(curved, -slope)
-    return step, scale * float(step @ curved @ step)
 
 
 def _backtrack(
@@ -139,15 +122,6 @@ def _backtrack(
         if _improves(cost, penalty.total(trial), before, decrement / 2**halvings):
             return trial
     return None
-
-
-def _corrected(hessian: np.ndarray, old: Point, new: Point) -> np.ndarray | None:
-    move, seen = new.position - old.position, new.gradient - old.gradient
-    foreseen = hessian @ move
-    if not 0.5 * (move @ foreseen) < move @ seen < 2 * (move @ foreseen):
-        return None
-    gained, lost = seen / (move @ seen), foreseen / (move @ foreseen)
-    return hessian + np.outer(seen, gained) - np.outer(foreseen, lost)
 
 
 def _stretch(cost: Cost, penalty: Penalty) -> np.ndarray:

@@ -99,12 +99,14 @@ class HeldOut(Record):
     """Predictions for rows that the predicting model had not seen.
 
     ``source`` is "test" or "nested" if the rows played no part in any choice, and "cv" if they
-    come from the folds that chose the winner. ``values`` are class positions or numbers.
+    come from the folds that chose the winner. ``rows`` are the user's row numbers, and ``values``
+    are class positions or numbers.
     ``scores`` and ``probabilities`` have a column a class. ``rounds`` tells which split made each
     prediction, and rows of one ``block`` (a group, or copies) are not independent.
     """
 
     source: Literal["test", "nested", "cv"]
+    rows: np.ndarray
     y: np.ndarray
     values: np.ndarray
     scores: np.ndarray | None
@@ -131,7 +133,6 @@ class Training(Record):
     importance: Table
     learning_curve: Table
     association: dict[str, float]
-    dispersion: float | None = None
 
 
 class Estimate(Record):

@@ -14,12 +14,16 @@ from foldwise.metrics import mean_and_std, metrics_for
 
 
 class Preparation(Record):
-    """What the prepare stage fixed. ``source`` is a file's name or describes a shipped table."""
+    """What the prepare stage fixed. ``source`` is a file's name or describes a shipped table.
+
+    ``labels`` are the classes as Python gives them back: numbers, if the user's were.
+    """
 
     source: str
     data_hash: str
     table: Schema
     splits: Splits
+    labels: list[Any] = []
 
 
 class Provenance(Record):
@@ -45,6 +49,13 @@ class Result:
     @property
     def winner(self) -> Trial:
         return self.training.trials[self.training.winner]
+
+    def featured(self) -> list[int]:
+        """The trials that the user named, and one for each family of a search; best first."""
+        trials, ranking, leading = self.training.trials, self.evaluation.ranking, {}
+        for index in (*self.training.best.values(), *ranking):
+            leading.setdefault(trials[index].model, index)
+        return [index for index in ranking if trials[index].named or index in leading.values()]
 
     def leaderboard(self) -> pd.DataFrame:
         """A row a candidate, best first, indexed by its position among the trials."""
@@ -74,6 +85,20 @@ class Result:
             },
             "note": trial.note,
         }
+
+    def fold_scores(self) -> pd.DataFrame:
+        """A row for each fold of each candidate that was scored."""
+        trials = [self.training.trials[index] for index in self.evaluation.ranking]
+        return pd.DataFrame(
+            {"model": trial.model, "name": trial.name, "fold": fold, "score": score}
+            for trial in trials
+            for fold, score in enumerate(trial.scores.get(self.training.metric, []))
+        )
+
+    def held_out(self) -> pd.DataFrame:
+        held, labels = self.training.held_out, np.array(self.schema.classes, dtype=object)
+        actual, predicted = (labels[a] if len(labels) else a for a in (held.y, held.values))
+        return pd.DataFrame({"row": held.rows, "actual": actual, "predicted": predicted})
 
     def metrics(self) -> dict[str, Any]:
         cv = {name: mean_and_std(scores)[0] for name, scores in self.winner.scores.items()}

@@ -1,0 +1,42 @@
+# The one source of every setting. params.yaml is composed from this folder: edit here, not there.
+defaults:
+  - _self_
+  - validation: auto
+  - engine: threads
+  - tracking: mlflow
+  - model: all
+  - data: iris
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+name: null # of the study and its MLflow experiment; by default, the table's
+out: results
+seed: 0
+metric: auto # ROC AUC for two classes, balanced accuracy for more, RMSE, or deviance for counts
+
+selection:
+  rule: best # or one_se: the simplest within one standard error of the best
+  allow_yardstick: false # let gradient boosting win an automatic search
+  time_budget: null # seconds after which no new part of the search starts
+  slice: [] # the columns along which models are drawn; by default, the most telling
+
+figures:
+  dpi: 110
+  formats: [png] # also svg, pdf
+  extras: [] # panel, folds, losses
+
+# For DVC: which conf/ params.yaml came from, and which file to watch.
+conf_hash: ${foldwise_conf_hash:}
+data_file: ${foldwise_data_file:${data.path}}
+
+hydra:
+  run: {dir: .}
+  sweep: {dir: ., subdir: .}
+  output_subdir: null
+  job: {chdir: false, name: foldwise}
+  help:
+    app_name: foldwise run
+    header: |
+      foldwise run [-m] [KEY=VALUE]...
+      Runs the configured study. With -m, KEY=A,B,C sweeps, and the jobs share one leaderboard.

@@ -1,0 +1,3 @@
+defaults: [file, _self_]
+builtin: iris
+target: species

@@ -1,0 +1,4 @@
+defaults: [file, _self_]
+builtin: rand_health
+target: mdvis
+task: count

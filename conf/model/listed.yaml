@@ -1,0 +1,4 @@
+# The families that a preset lists, as they are set.
+families: {}
+tune: false
+only: []

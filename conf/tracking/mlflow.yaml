@@ -1,0 +1,2 @@
+enabled: true
+experiment: null # by default, the name of the study

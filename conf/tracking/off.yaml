@@ -1,0 +1,2 @@
+enabled: false
+experiment: null

@@ -1,0 +1,3 @@
+defaults: [auto, _self_]
+folds: 5
+repeats: 5

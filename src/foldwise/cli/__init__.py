@@ -1,0 +1,53 @@
+"""The ``foldwise`` command."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from types import FrameType
+
+from foldwise.cli.arguments import parse
+from foldwise.core.errors import FoldwiseError
+
+
+def run(argv: Sequence[str]) -> int:
+    """Run one command and give its exit code."""
+    arguments = parse(argv)
+    try:
+        import_module(f"foldwise.cli.{arguments.module}").main(arguments)
+    except BrokenPipeError:
+        # The reader has all that it wants; keep Python from complaining at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except FoldwiseError as error:
+        print(f"foldwise: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        print(
+            f"foldwise: {error}. Check the path, its permissions and the free space.",
+            file=sys.stderr,
+        )
+        return 2
+    return 0
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    raise KeyboardInterrupt(number)
+
+
+def main() -> None:
+    # Importing the scientific stack makes a million lasting objects; do not keep scanning them.
+    gc.set_threshold(200_000, 20, 20)
+    signal.signal(signal.SIGTERM, _interrupt)
+    try:
+        code = run(sys.argv[1:])
+    except KeyboardInterrupt as stop:
+        print(
+            "foldwise: stopped. Run the same command again to finish.", file=sys.stderr, flush=True
+        )
+        # A thread may be deep in a solver, and nothing that it holds is needed.
+        os._exit(128 + (stop.args[0] if stop.args else signal.SIGINT))
+    gc.freeze()
+    sys.exit(code)

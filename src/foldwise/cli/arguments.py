@@ -1,0 +1,100 @@
+"""The commands and their flags. Nothing heavy is imported, so help comes at once."""
+
+import argparse
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+_OVERRIDES = "Any other KEY=VALUE changes a setting, as in"
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    command = shlex.join(["foldwise", *argv])
+    if argv and argv[0] == "run":
+        # Hydra has its own flags and help.
+        return argparse.Namespace(module="application", argv=list(argv[1:]), command=command)
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(argv)
+    unknown = [
+        word for word in rest if word.startswith("-") or ("=" not in word[1:] and word[:1] != "~")
+    ]
+    if unknown or (rest and not arguments.takes_overrides):
+        parser.error(f"unrecognized arguments: {' '.join(unknown or rest)}")
+    arguments.overrides, arguments.command = rest, command
+    return arguments
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *args: Any, **kwargs: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"foldwise {version('foldwise')}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="foldwise", description="Which model to trust on a table, how sure that is, and why."
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, example: str = "") -> argparse.ArgumentParser:
+        epilog = f"{_OVERRIDES} {example}" if example else None
+        one = commands.add_parser(name, help=summary, description=summary, epilog=epilog)
+        one.set_defaults(module=name, takes_overrides=bool(example))
+        return one
+
+    compare = command("compare", "tune and compare models on a table", "model=svm tracking=off")
+    compare.add_argument("path", metavar="FILE")
+    _add_study_flags(compare, target_required=True)
+    compare.add_argument("--out", metavar="DIR", help="the results folder (default: results)")
+
+    predict = command("predict", "apply a saved model to new rows", "data.sheet=March")
+    predict.add_argument("folder", metavar="DIR", type=Path, help="a results folder")
+    predict.add_argument("file", metavar="FILE", type=Path)
+    predict.add_argument("--out", metavar="FILE", type=Path, help="default: standard output")
+    predict.add_argument("--model", metavar="NAME", help="a family, in place of the winner")
+    predict.add_argument("--explain", action="store_true", help="add the reason for each row")
+    predict.add_argument(
+        "--trust", metavar="TYPE", action="append", default=[], help="allow a foreign class to load"
+    )
+
+    inspect = command("inspect", "show how a table is read", "data.decimal=comma")
+    inspect.add_argument("path", metavar="FILE")
+    inspect.add_argument("--target", metavar="COL", help="also show the task that it implies")
+    inspect.add_argument("--json", action="store_true", help="print JSON")
+
+    command("run", "run the configured study with Hydra; -m sweeps")
+
+    init = command("init", "make a DVC project around a table", "data.decimal=comma")
+    init.add_argument("folder", metavar="DIR", type=Path)
+    init.add_argument("path", metavar="FILE", nargs="?", help="default: the iris table")
+    _add_study_flags(init, target_required=False)
+
+    ui = command("ui", "open MLflow's UI on the project's runs")
+    ui.add_argument("--port", type=int, default=5000, help="on 127.0.0.1 (default: 5000)")
+
+    track = command("track", "log saved results to MLflow, without refitting")
+    track.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path("results"))
+    track.add_argument("--experiment", metavar="NAME", help="default: the study's name")
+
+    stage = command("stage", "run one stage from params.yaml, as dvc.yaml does")
+    stage.add_argument("name", choices=["configure", "prepare", "train", "evaluate", "plot"])
+
+    command("compile", "compile the fast code now rather than on first use")
+    return parser
+
+
+def _add_study_flags(parser: argparse.ArgumentParser, target_required: bool) -> None:
+    add = parser.add_argument
+    add("--target", metavar="COL", required=target_required, help="the column to predict")
+    add("--task", choices=["classification", "regression", "count"], help="default: by the target")
+    add("--metric", metavar="NAME", help="what to rank by, such as accuracy, f1, roc_auc or mae")
+    add("--group", metavar="COL", help="keep rows of one subject on one side of every split")
+    add("--time", metavar="COL", help="train on the past and test on the future")
+    add("--exposure", metavar="COL", help="the time or size that each count was observed over")
+    add("--positive", metavar="LABEL", help="the class of interest, of two")
+    add("--drop", metavar="COL", action="append", default=[], help="leave a column out; repeatable")
+    add("--time-budget", metavar="SECONDS", type=float, help="start no new search after this long")

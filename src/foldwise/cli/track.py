@@ -1,0 +1,25 @@
+"""foldwise track"""
+
+import json
+from argparse import Namespace
+
+from foldwise.core.errors import FoldwiseError
+from foldwise.core.project import home
+from foldwise.store.folder import settle
+from foldwise.store.manifest import has_part, read_manifest
+from foldwise.tracking.tracker import Tracker
+
+
+def main(arguments: Namespace) -> None:
+    folders = [arguments.folder]
+    settle(arguments.folder)
+    if has_part(arguments.folder, "summary"):
+        studies = json.loads((arguments.folder / "metrics.json").read_bytes())
+        folders = [arguments.folder / name for name in studies]
+    with Tracker(home()) as tracker:
+        for folder in folders:
+            read_manifest(folder, "plot")
+            logged = tracker.log(folder, arguments.experiment)
+            if not logged.succeeded:
+                raise FoldwiseError(logged.message)
+            print(logged.message)

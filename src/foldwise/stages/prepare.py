@@ -1,0 +1,48 @@
+"""Read and type the table, set aside the test rows and fix the folds."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from foldwise.core.errors import FoldwiseError
+from foldwise.data.builtin import builtin
+from foldwise.data.load import load_dataset
+from foldwise.data.python_labels import python_labels
+from foldwise.data.splits import make_splits
+from foldwise.stages.context import Study
+from foldwise.store.manifest import recording
+from foldwise.store.result import Preparation
+from foldwise.store.studies import hash_dataset, write_prepared
+
+
+def prepare(study: Study, earlier: Path, draft: Path) -> None:
+    settings = study.settings
+    source, description = _source(study)
+    dataset = load_dataset(source, settings.data)
+    preparation = Preparation(
+        source=description,
+        data_hash=hash_dataset(dataset),
+        table=dataset.schema,
+        splits=make_splits(dataset, settings.validation, settings.seed),
+        labels=python_labels(dataset.schema, study.frame),
+    )
+    study.listener.say(
+        f"{description}: {len(dataset.y):,} rows, {dataset.X.shape[1]:,} features; "
+        f"{dataset.schema.task} of “{dataset.schema.target}”."
+    )
+    for note in (*dataset.schema.notes, *preparation.splits.notes):
+        study.listener.say(f"  {note}")
+    with recording(draft, "prepare"):
+        write_prepared(draft, dataset, preparation)
+
+
+def _source(study: Study) -> tuple[Path | pd.DataFrame, str]:
+    data = study.settings.data
+    if study.frame is not None:
+        return study.frame, "a data frame"
+    if data.path:
+        return Path(data.path).expanduser(), Path(data.path).name
+    if not data.builtin:
+        raise FoldwiseError("No table is named. Set data.path=FILE and data.target=COLUMN.")
+    table = builtin(data.builtin)
+    return table.source(), table.description

@@ -1,0 +1,54 @@
+"""Cross-validate every candidate on the same folds, choose, and refit."""
+
+from pathlib import Path
+
+from foldwise.core.hashing import hash_values
+from foldwise.core.versions import numerics_hash, versions
+from foldwise.data.builtin import builtin
+from foldwise.stages.context import Study
+from foldwise.stages.problem import pose
+from foldwise.store.manifest import carry_over, read_manifest, recording
+from foldwise.store.models import write_models
+from foldwise.store.result import Provenance
+from foldwise.store.studies import read_preparation, write_training
+from foldwise.sweep.association import associations
+from foldwise.sweep.cache import candidate_key, open_cache
+from foldwise.sweep.engine import open_engine
+from foldwise.sweep.finish import Finish
+from foldwise.sweep.search import search
+from foldwise.sweep.slicing import make_slice
+
+
+def train(study: Study, earlier: Path, draft: Path) -> None:
+    settings, progress = study.settings, study.listener.progress
+    preparation = read_preparation(earlier)
+    problem = pose(settings, earlier, preparation)
+    upstream = read_manifest(earlier, "prepare").digest
+    keys = [candidate_key(candidate) for candidate in problem.candidates]
+    inputs = hash_values(settings.deciding(), keys, numerics_hash())
+    # A run that was cut short by its time budget may get further this time.
+    reusable = settings.engine.cache and not settings.selection.time_budget
+    if reusable and carry_over(study.out, draft, "train", upstream, inputs):
+        study.listener.say("The data and settings are unchanged, so the fitted models stand.")
+        return
+
+    splits, dealer = problem.splits, problem.workspace.dealer
+    association = associations(dealer, splits.development)
+    shipped = settings.data.builtin if study.frame is None and not settings.data.path else None
+    truth = builtin(shipped).truth if shipped else None
+    plane = make_slice(dealer, splits.development, [*association], settings.selection.slice, truth)
+    cache_path = study.home / ".foldwise" / "scores.db" if settings.engine.cache else None
+    with open_engine(settings.engine, problem.workspace) as engine, open_cache(cache_path) as cache:
+        cache.put(study.known_scores)
+        choice = search(problem, settings.selection, engine, cache, progress)
+        training, models = Finish(choice, problem, plane, association).run(engine, progress)
+
+    provenance = Provenance(
+        name=settings.title,
+        command=study.command,
+        settings=settings.deciding(),
+        versions=versions(),
+    )
+    with recording(draft, "train", upstream, inputs):
+        write_training(draft, training, provenance)
+        write_models(draft, models, training.trials[training.winner].model, preparation)

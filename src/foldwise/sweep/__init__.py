@@ -1,0 +1,1 @@
+"""The sweep engine: plan, run, select."""

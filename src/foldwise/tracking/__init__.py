@@ -1,0 +1,1 @@
+"""Logging stored results to MLflow, and showing them."""

@@ -1,0 +1,46 @@
+"""The tracker's process: a line of JSON asks for a folder to be logged, and a line answers."""
+
+import gc
+import json
+import os
+import queue
+import signal
+import sys
+import threading
+from pathlib import Path
+
+
+def _listen(requests: "queue.Queue[str]") -> None:
+    for line in sys.stdin:
+        requests.put(line)
+    os._exit(0)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.disable()
+    requests: queue.Queue[str] = queue.Queue()
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    # MLflow prints links of its own, which are not answers.
+    answers, sys.stdout = sys.stdout, sys.stderr
+
+    from foldwise.tracking.database import Store, quieten
+
+    quieten()
+    from foldwise.tracking.runs import log_folder
+
+    store = Store(Path(sys.argv[1]))
+    store.warm_up()
+    gc.freeze()
+    gc.enable()
+    while True:
+        folder, experiment = json.loads(requests.get())
+        try:
+            answer = [True, log_folder(store, Path(folder), experiment)]
+        except Exception as error:
+            answer = [False, " ".join(str(error).split())[:400] or type(error).__name__]
+        print(json.dumps(answer), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()

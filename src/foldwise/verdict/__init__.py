@@ -1,0 +1,1 @@
+"""Statistics and plain statements, derived from stored scores and predictions."""

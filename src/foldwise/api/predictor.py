@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from foldwise.data.options import DataOptions
 from foldwise.data.rows import read_rows
 from foldwise.store.models import Saved, read_model
 
-Source = pd.DataFrame | str | os.PathLike[str]
+Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 _CELLS_AT_A_TIME = 4_000_000
 
 

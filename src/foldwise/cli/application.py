@@ -67,7 +67,8 @@ def run_sweep(jobs: list[Job], arguments: list[str], launch: Launch | None) -> N
     from foldwise.cli.session import run_all
     from foldwise.config.studies import studies
 
-    planned, known = studies(jobs), {}
+    planned = studies(jobs)
+    known: dict[str, Any] = {}
     for scores in launch([job.overrides for job in jobs]) if launch else []:
         known |= scores
     run_all(planned, _command(arguments, multirun=True), known)

@@ -43,6 +43,7 @@ class Trial(Record):
         shown = (
             f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}"
             for key, value in self.varied.items()
+            if value is not None
         )
         return " ".join([self.model, *shown])
 

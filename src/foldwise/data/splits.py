@@ -39,7 +39,7 @@ def make_splits(dataset: Dataset, options: ValidationOptions, seed: int) -> Spli
     blocks, notes = _blocks(dataset, options)
     dealer = make_dealer(dataset, blocks, options, seed)
     rows = np.arange(len(blocks))
-    _check_enough(dealer, rows)
+    _check_enough(dealer, rows, must_test=options.assessment != "none")
     assessment = _assessment(dealer, rows) if options.assessment == "auto" else options.assessment
 
     outer: list[Split] = []
@@ -111,14 +111,14 @@ def _rarer_of_two(dealer: Dealer, rows: np.ndarray) -> tuple[int, str]:
     )
 
 
-def _check_enough(dealer: Dealer, rows: np.ndarray) -> None:
+def _check_enough(dealer: Dealer, rows: np.ndarray, must_test: bool) -> None:
     if dealer.units(rows) < 2:
         raise FoldwiseError(
             "The table cannot be split: that takes at least two groups or distinct rows, and three "
             "distinct times. Add rows, or check the columns given as --group and --time."
         )
     count, name = _rarer_of_two(dealer, rows)
-    if count < 2:
+    if count < 2 and must_test:
         raise FoldwiseError(
             f"The class {name!r} occurs in only one row or group, so it cannot be both learned "
             "and tested. Add rows of that class."

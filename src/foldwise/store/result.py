@@ -52,7 +52,8 @@ class Result:
 
     def featured(self) -> list[int]:
         """The trials that the user named, and one for each family of a search; best first."""
-        trials, ranking, leading = self.training.trials, self.evaluation.ranking, {}
+        trials, ranking = self.training.trials, self.evaluation.ranking
+        leading: dict[str, int] = {}
         for index in (*self.training.best.values(), *ranking):
             leading.setdefault(trials[index].model, index)
         return [index for index in ranking if trials[index].named or index in leading.values()]

@@ -19,7 +19,7 @@ def candidate_key(candidate: Candidate) -> str:
     kind = type(candidate.estimator)
     return hash_values(
         f"{kind.__module__}.{kind.__qualname__}",
-        _source_hash(kind),
+        _source_hash(inspect.getfile(kind)),
         candidate.trial.params,
         asdict(candidate.recipe),
         candidate.scale_target,
@@ -28,9 +28,9 @@ def candidate_key(candidate: Candidate) -> str:
 
 
 @cache
-def _source_hash(kind: type) -> str:
+def _source_hash(file: str) -> str:
     """An edit to the user's own estimator must not be answered from the cache."""
-    return hash_file(Path(inspect.getfile(kind)))
+    return hash_file(Path(file))
 
 
 @dataclass(frozen=True)

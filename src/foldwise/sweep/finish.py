@@ -120,11 +120,11 @@ class Finish:
         }
         portraits: dict[int, Portrait] = {}
         for members, drawn in found["portraits"].items():
-            each = [drawn] * len(members) if isinstance(drawn, Exception) else drawn
+            each: Any = [drawn] * len(members) if isinstance(drawn, Exception) else drawn
             for index, portrait in zip(members, each, strict=True):
                 if self._succeeded(index, portrait, "Not drawn"):
                     portraits[index] = portrait
-        learning = defaultdict(list)
+        learning: dict[int, list[Any]] = defaultdict(list)
         for (size, _), outcomes in found["learning"].items():
             learning[size] += outcomes
         predictions = list(found["held out"].values())

@@ -39,7 +39,7 @@ class Family(Options):
     standing: Standing = "contender"
     complexity: float = 50
     simpler: dict[str, Literal["low", "high"]] = {}
-    max_rows: int | None = Field(None, ge=10)
+    max_rows: int | None = Field(default=None, ge=10)
     search: list[Search] = []
 
 
@@ -56,13 +56,13 @@ class FamilySet(Options):
 class SelectionOptions(Options):
     rule: Literal["best", "one_se"] = "best"
     allow_yardstick: bool = False
-    time_budget: float | None = Field(None, gt=0)
+    time_budget: float | None = Field(default=None, gt=0)
     slice: list[str] = Field([], max_length=2)
 
 
 class EngineOptions(Options):
     name: Literal["threads", "dask"] = "threads"
-    jobs: int | None = Field(None, ge=1)
+    jobs: int | None = Field(default=None, ge=1)
     address: str | None = None
-    memory_mb: int = Field(256, ge=1)
+    memory_mb: int = Field(default=256, ge=1)
     cache: bool = True

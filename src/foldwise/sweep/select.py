@@ -35,7 +35,7 @@ def choose(trials: Sequence[Trial], metric: str, rule: str) -> int | None:
     ranked = eligible(trials, metric)
     if not ranked or rule == "best":
         return ranked[0] if ranked else None
-    best = trials[ranked[0]]
+    best: Trial = trials[ranked[0]]
     folds = np.count_nonzero(np.isfinite(best.scores[metric]))
     error = mean_and_std(best.scores[metric])[1] / np.sqrt(max(folds - 1, 1))
     floor = merit(best, metric) - error

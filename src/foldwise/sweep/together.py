@@ -18,7 +18,7 @@ def sharing_key(estimator: Any) -> Hashable:
         return id(estimator)
     shared = estimator.shared_parameters()
     rest = {key: value for key, value in estimator.get_params().items() if key not in shared}
-    return type(estimator), joblib.hash(rest)
+    return id(type(estimator)), joblib.hash(rest)
 
 
 def fit_all(variants: Sequence[Any], X: Any, y: Any, **fit_params: Any) -> list[Exception | str]:

@@ -30,7 +30,7 @@ def rows_key(rows: np.ndarray) -> str:
 
 
 @cache
-def _takes(kind: type, parameter: str) -> bool:
+def _takes(kind: Any, parameter: str) -> bool:
     return bool(has_fit_parameter(kind, parameter))
 
 

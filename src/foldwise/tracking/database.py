@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -46,9 +46,9 @@ class Store:
             self.database = Path(unquote(self.uri.removeprefix(_SQLITE))).absolute()
 
     def warm_up(self) -> None:
-        """Do the slow part of opening early. Whatever fails here fails again, aloud, in use."""
+        """Do the slow part of opening before there is anything to log."""
         if self.database:
-            with suppress(Exception), self.opened():
+            with self.opened():
                 pass
 
     @contextmanager

@@ -7,6 +7,8 @@ import queue
 import signal
 import sys
 import threading
+import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 
@@ -14,6 +16,13 @@ def _listen(requests: "queue.Queue[str]") -> None:
     for line in sys.stdin:
         requests.put(line)
     os._exit(0)
+
+
+def _attempt(action: Callable[..., str | None], *arguments: object) -> tuple[bool, str | None]:
+    try:
+        return True, action(*arguments)
+    except Exception as error:
+        return False, " ".join(str(error).split())[:400] or type(error).__name__
 
 
 def main() -> None:
@@ -27,18 +36,17 @@ def main() -> None:
     from foldwise.tracking.database import Store, quieten
 
     quieten()
+    # An example would copy one of the user's rows into the logged model.
+    warnings.filterwarnings("ignore", ".*An input example was not provided")
     from foldwise.tracking.runs import log_folder
 
     store = Store(Path(sys.argv[1]))
-    store.warm_up()
+    opened = _attempt(store.warm_up)
     gc.freeze()
     gc.enable()
     while True:
         folder, experiment = json.loads(requests.get())
-        try:
-            answer = [True, log_folder(store, Path(folder), experiment)]
-        except Exception as error:
-            answer = [False, " ".join(str(error).split())[:400] or type(error).__name__]
+        answer = _attempt(log_folder, store, Path(folder), experiment) if opened[0] else opened
         print(json.dumps(answer), file=answers, flush=True)
 
 

@@ -58,7 +58,7 @@ def _grid_edges(training: Training) -> Iterator[str]:
             continue
         ordered = sorted(line)
         for end, edge, inner in (("smallest", *ordered[:2]), ("largest", *ordered[:-3:-1])):
-            natural = edge in _NATURAL_ENDS and (edge != 1 or end == "smallest")
+            natural = edge in _NATURAL_ENDS and (edge != 1 or end == "smallest" or "ratio" in key)
             if value == edge and not natural and line[edge] > line[inner]:
                 yield (
                     f"The best {key} of {winner.model}, {value:g}, is the {end} value tried. "

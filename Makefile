@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+UV_VERSION := 0.14.0
+export PATH := $(BIN):$(PATH)
+export MLFLOW_DISABLE_TELEMETRY := true
+export DVC_NO_ANALYTICS := 1
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test lint bench lock setup
+
+run: setup
+	"$(BIN)/dvc" repro
+
+test: setup
+	"$(BIN)/pytest" -q -n auto --dist worksteal
+
+lint: setup
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+bench: setup
+	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --compile-bytecode \
+		--constraint requirements.lock --requirement benchmarks/peers.txt
+	"$(BIN)/python" benchmarks/run.py $(ONLY)
+
+lock: setup
+	"$(BIN)/uv" pip compile --quiet --universal --python-version 3.11 --all-extras \
+		--no-annotate --custom-compile-command "make lock" pyproject.toml -o requirements.lock
+
+setup: $(VENV)/.ready
+
+$(VENV)/.ready: requirements.lock pyproject.toml
+	test -d "$(VENV)" || $(PYTHON) -m venv "$(VENV)"
+	"$(BIN)/python" -m pip install --quiet uv==$(UV_VERSION)
+	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --compile-bytecode \
+		--requirement requirements.lock --editable .
+	"$(BIN)/python" -m compileall -q src
+	"$(BIN)/foldwise" compile
+	touch "$@"

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.estimators.linear.blocks import BLOCK_CELLS, Blocks
-from foldwise.estimators.linear.terms import count_terms, list_divisors, list_terms
+from foldwise.estimators.linear.terms import count_terms, list_divisors, list_runs, list_terms
 
 EPS = float(np.finfo(float).eps)
 _LARGEST_DENSE = 300
@@ -127,15 +127,17 @@ def multiply_out(levels: Any, columns: np.ndarray, *positions: np.ndarray) -> An
 def evaluate(recurrence: np.ndarray, X: np.ndarray) -> np.ndarray:
     """Return the value of every term (lines) on every row of ``X`` (columns)."""
     _, degree, n_features = recurrence.shape
+    values = np.empty((count_terms(n_features, degree), len(X)))
+    values[0] = 1
     if degree == 1:
-        values = np.empty((n_features + 1, len(X)))
-        values[0] = 1
         np.subtract(X.T, recurrence[0].T, out=values[1:])
         values[1:] *= recurrence[2].T
         return values
     x = np.ascontiguousarray(X.T)
     levels = climb(recurrence, np.ones_like(x), lambda p, shift: (x - shift) * p)
-    return multiply_out(np.array(levels), *list_terms(n_features, degree))
+    for run, column, power, earlier in list_runs(n_features, degree):
+        np.multiply(levels[power][column], values[earlier], out=values[run])
+    return values
 
 
 def expand(recurrence: np.ndarray, X: np.ndarray, keep: bool) -> Blocks:

@@ -45,10 +45,11 @@ class Binomial(_Classes):
         wrongness = scores[0] * self._labels[rows]
         bounded = np.clip(wrongness, -700, 700)
         odds = np.exp(bounded)
-        costs = np.log1p(odds)
+        totals = 1 + odds
+        costs = np.log(totals)  # log1p takes three times as long, for digits that a sum would lose
         if wrongness.max() > 700:
             costs += np.maximum(wrongness - 700, 0)
-        odds /= 1 + odds
+        odds /= totals
         odds *= self._signed_weights[rows]
         return float(costs @ self._weights[rows]), odds[None]
 

@@ -95,7 +95,9 @@ def newton(
         stale = model is not None
         model = model or QuadraticModel(cost.hessian(point.position), penalty, cost.family.scale)
         step, decrement = model.step(point)
-        if decrement <= tol**2 * cost.family.scale:
+        # The last step is taken unchecked, so what counts is the error expected to remain.
+        shrinkage = np.clip(decrement / previous, 1e-4, 1) if len(curve) > 1 else 1
+        if decrement * shrinkage <= tol**2 * cost.family.scale:
             kept = model.hessian if reuse else None
             return Descent(point.position + step, point, curve, True, kept)
         if len(curve) > limit:

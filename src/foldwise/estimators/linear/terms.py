@@ -75,6 +75,21 @@ def list_divisors(n_features: int, degree: int) -> Divisors:
     return Divisors(table[:, 0], table[:, 1], table[:, 2:])
 
 
+@lru_cache(maxsize=64)
+def list_runs(n_features: int, degree: int) -> list[tuple[slice, int, int, slice]]:
+    """List ``(run, column, power, earlier)``: the run of terms is that power × the earlier ones."""
+    runs, start = [], 1
+    for size, column in product(range(1, degree + 1), range(n_features)):
+        for rest in range(size):
+            # Terms of the remaining degree that use only later columns come last of that degree.
+            length = comb(n_features - column - 2 + rest, rest) if rest else 1
+            end = comb(n_features + rest, rest)
+            if length:
+                run, start = slice(start, start + length), start + length
+                runs.append((run, column, size - rest, slice(end - length, end)))
+    return runs
+
+
 def name_terms(features: Sequence[str], degree: int) -> list[str]:
     return [
         " × ".join(features[c] + (f"^{power}" if power > 1 else "") for c, power in factors)

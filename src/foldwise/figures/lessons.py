@@ -33,12 +33,12 @@ def plot_loss_curves(ax: Axes, curves: list[tuple[str, list[float]]]) -> Key:
     key = []
     for position, (name, losses) in enumerate(curves):
         look = style.points(position, 6, linestyle="-")
-        steps = np.arange(1, len(losses) + 1)
-        ax.plot(steps, losses, markevery=None if longest <= 30 else [-1], **look)
+        ax.plot(losses, markevery=None if longest <= 30 else [-1], **look)
         key.append((name, look))
     ax.set(xlabel="Iteration", ylabel="Loss on the training rows")
-    if longest > 100:
-        ax.set(xscale="log", xlabel="Iteration (log scale)")
+    if longest > 30:
+        ax.set_xscale("symlog", linthresh=1, linscale=0.3)
+        ax.set(xlim=(0, 1.2 * longest), xlabel="Iteration (log scale)")
     else:
         ax.locator_params("x", integer=True)
     ax.grid(axis="y")

@@ -6,13 +6,13 @@ from itertools import islice
 from foldwise.figures.fonts import shorten, wrap
 from foldwise.figures.options import Drawn
 from foldwise.figures.sheet import Key, Picture, Sheet
-from foldwise.figures.slices import BoundaryPlot, CurvePlot, SlicePlot
+from foldwise.figures.slices import BoundaryPlot, CurvePlot, SlicePlot, jitter
 from foldwise.figures.style import LABEL
 from foldwise.figures.wording import cv_score, setting, training_score
 from foldwise.store.result import Result
 
 MOST_PANELS, MOST_HELD = 12, 6
-PANEL = (215, 165)
+PANEL = (230, 175)
 
 
 def portraits(result: Result) -> Iterator[Picture]:
@@ -56,14 +56,14 @@ def panel(result: Result) -> Iterator[Picture]:
     sheet = Sheet(PANEL, len(shown), columns)
     for ax, index in zip(sheet.axes, shown, strict=True):
         trial, portrait = training.trials[index], training.portraits[index]
-        plot = plot_type(ax, training.slice, result.schema)
+        plot = plot_type(ax, training.slice, result.schema, scale=0.8)
         plot.show(portrait)
-        score = cv_score(result, trial) or training_score(result, portrait)
-        ax.set_title(f"{wrap(trial.name, PANEL[0], LABEL)}\n{shorten(score, PANEL[0], LABEL)}")
+        scores = filter(None, [cv_score(result, trial), training_score(result, portrait)])
+        ax.set_title("\n".join(wrap(line, PANEL[0], LABEL) for line in (trial.name, *scores)))
     ringed = any(training.portraits[index].support is not None for index in shown)
     title = f"{subject}s" if subject.endswith("curve") else subject
     count = f"The best {len(shown)} of {len(chosen)}" if len(shown) < len(chosen) else "All"
-    subtitle = f"{count} candidates on the same rows, with mean ± SD over the folds"
+    subtitle = f"{count} candidates on the same rows, with CV as mean ± SD over the folds"
     sheet.finish(title, subtitle, _key(plot, ringed), _held(result))
     caption = _caption(result, ringed)
     yield Picture(Drawn(name="panel", kind="panel", title=title, caption=caption), sheet)
@@ -82,7 +82,9 @@ def _kind(result: Result) -> tuple[str, type[BoundaryPlot | CurvePlot], str]:
 
 
 def _key(plot: SlicePlot, ringed: bool) -> Key:
-    return [("support vector", plot.ring), *plot.key] if ringed else plot.key
+    """A long key is cut short, which must not take the support vectors with it."""
+    place = len(plot.key) if len(plot.key) < 10 else 0
+    return [*plot.key[:place], *[("support vector", plot.ring)] * ringed, *plot.key[place:]]
 
 
 def _held(result: Result) -> str:
@@ -108,6 +110,6 @@ def _caption(result: Result, ringed: bool) -> str:
             "The rows differ in the features that are held fixed here, so one that looks wrong "
             "may still be predicted well."
         )
-    if any(axis.levels for axis in where.axes):
-        sentences.append("Rows are spread at random within a category.")
+    if any(jitter(axis) for axis in where.axes):
+        sentences.append("Rows that share a value are spread apart at random.")
     return " ".join(sentences)

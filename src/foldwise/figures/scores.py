@@ -16,7 +16,7 @@ from foldwise.store.result import Result
 
 MOST_CANDIDATES, MOST_FEATURES, ROW = 20, 15, 19
 DASHED: Look = {"linestyle": (0, (4, 2)), "linewidth": 1.2}
-BAND: Look = {"color": style.BLUE, "alpha": 0.14, "linewidth": 8}
+BAND: Look = {"color": style.BLUE, "alpha": 0.14, "linewidth": 8, "solid_capstyle": "butt"}
 STANDINGS: dict[str, Look] = {
     "winner": {"color": style.RED, "marker": "*", "markersize": 13},
     "tied with the best": {"color": style.BLUE, "marker": "D", "markersize": 7},

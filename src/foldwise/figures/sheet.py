@@ -28,14 +28,14 @@ from PIL import Image
 from foldwise.figures.fonts import shorten, widest, width, wrap
 from foldwise.figures.options import Drawn
 from foldwise.figures.style import LABEL, MUTED, SMALL, TITLE, Look
-from foldwise.figures.wording import tick_labels
+from foldwise.figures.wording import scientific, tick_labels
 
 EDGE, TICK, LINE = 12.0, 7.0, 1.3 * SMALL
 HEADING, SMALLEST_WIDTH, KEY_ROW = 50.0, 400.0, 15.0
 SLANT = math.radians(40)
 
 Key = Sequence[tuple[str, Look]]
-"""The entries of a legend: a label, and the properties of the line or marker that it names."""
+"""The entries of a legend: a label, and the look of what it names. A heading has no look."""
 
 
 class Margins(NamedTuple):
@@ -115,6 +115,9 @@ class Sheet:
         """matplotlib's legend would take as long to lay out as the rest of a figure to draw."""
         for row, (label, style) in enumerate(key):
             y = top - (row + 0.5) * KEY_ROW
+            if not style:
+                self._write(left + 8, y - 0.35 * SMALL, label, color=MUTED)
+                continue
             xs = [left + 2, left + 12, left + 22]
             sample = Line2D(xs, [y] * 3, markevery=[1], transform=self._points, **style)
             self.figure.add_artist(sample)
@@ -135,7 +138,7 @@ def name_ticks(axis: Axis, positions: Iterable[float], labels: Sequence[str]) ->
 
 def _abridge(key: Key, rows: int) -> Key:
     if len(key) > rows:
-        key = [*key[: rows - 1], (f"and {len(key) - rows + 1} more", {"linestyle": "none"})]
+        key = [*key[: rows - 1], (f"and {len(key) - rows + 1} more", {})]
     return [(shorten(label, 190), style) for label, style in key]
 
 
@@ -151,6 +154,8 @@ def _ticks(axis: Axis, most: int) -> tuple[list[float], list[str]]:
         locator.set_params(numticks=most + 1)
     slack = (high - low) * 1e-9 if axis.get_scale() == "linear" else 0
     positions = [float(tick) for tick in locator() if low - slack <= tick <= high + slack]
+    if axis.get_scale() != "linear" and max(map(abs, positions), default=0) > 10_000:
+        return positions, [scientific(position) for position in positions]
     return positions, tick_labels(positions)
 
 
@@ -178,8 +183,8 @@ def _dress(ax: Axes, wide: float, high: float) -> Margins:
 def _dress_x(ax: Axes, wide: float) -> tuple[float, float, float]:
     """Thin out crowded numbers and slant crowded names. Returns the room below, left and right."""
     positions, labels = _ticks(ax.xaxis, 7 if wide > 240 else 5)
-    low, high = ax.get_xlim()
-    apart = wide * min(np.diff(positions), default=high - low) / (high - low)
+    low, high, *places = ax.xaxis.get_transform().transform(np.array([*ax.get_xlim(), *positions]))
+    apart = wide * min(np.diff(places), default=high - low) / (high - low)
     longest = widest(labels)
     wordy = any(letter.isalpha() for label in labels for letter in label)
     if wordy and longest + 4 > apart:

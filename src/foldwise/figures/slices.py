@@ -22,11 +22,12 @@ class SlicePlot:
     """The training rows, with rings around support vectors.
 
     ``changing`` lists what must be drawn again after ``show``, and ``key`` names the marks.
+    ``scale`` shrinks the markers for a small plot.
     """
 
-    def __init__(self, ax: Axes, rows: np.ndarray, x: np.ndarray, y: np.ndarray):
+    def __init__(self, ax: Axes, rows: np.ndarray, x: np.ndarray, y: np.ndarray, scale: float):
         self._rows, self._x, self._y = rows, x, y
-        self._size = float(np.interp(len(rows), [150, 1000], [5.8, 3.6]))
+        self._size = scale * float(np.interp(len(rows), [150, 1000], [5.8, 3.6]))
         self.ring: Look = {
             "linestyle": "none",
             "marker": "o",
@@ -47,11 +48,11 @@ class SlicePlot:
 class BoundaryPlot(SlicePlot):
     """Decision regions. With one feature they are bands, and each class's rows get a lane."""
 
-    def __init__(self, ax: Axes, where: Slice, schema: Schema):
+    def __init__(self, ax: Axes, where: Slice, schema: Schema, scale: float = 1):
         lanes = Axis(name=schema.target, grid=np.zeros(1), points=where.y, levels=schema.classes)
         across, up = [*where.axes, lanes][:2]
         x, y = _jittered(across, seed=0), _jittered(up, seed=1)
-        super().__init__(ax, where.rows, x, y)
+        super().__init__(ax, where.rows, x, y, scale)
         (self._xs, self._columns), (self._ys, self._lines) = _probes(across), _probes(up)
         self._regions = PathCollection([], linewidths=0.7, edgecolors=style.MUTED, zorder=1)
         ax.add_collection(self._regions, autolim=False)
@@ -61,7 +62,8 @@ class BoundaryPlot(SlicePlot):
         for label in labels[np.argsort(-counts, kind="stable")]:
             own = where.y == label
             self.changing += ax.plot(x[own], y[own], zorder=2.9, **style.points(label, self._size))
-        self.key = [(name, style.points(k, 7)) for k, name in enumerate(schema.classes)]
+        classes = [(name, style.points(k, 7)) for k, name in enumerate(schema.classes)]
+        self.key = [(shorten(schema.target, 130), {}), *classes]
         ax.set(xlim=_limits(self._xs), ylim=_limits(self._ys))
         _label(ax.xaxis, across)
         _label(ax.yaxis, up)
@@ -77,10 +79,10 @@ class BoundaryPlot(SlicePlot):
 class CurvePlot(SlicePlot):
     """A fitted curve among the rows. The view follows the rows, however wild the fit."""
 
-    def __init__(self, ax: Axes, where: Slice, schema: Schema):
+    def __init__(self, ax: Axes, where: Slice, schema: Schema, scale: float = 1):
         across = where.axes[0]
         x = _jittered(across, seed=0)
-        super().__init__(ax, where.rows, x, where.y)
+        super().__init__(ax, where.rows, x, where.y, scale)
         self._xs, self._columns = _probes(across)
         rows = style.points(0, self._size, color="#7d8894")
         ax.plot(x, where.y, **rows)
@@ -93,7 +95,9 @@ class CurvePlot(SlicePlot):
         low, high = _limits(where.y)
         below = 0.03 if schema.task == "count" else 0.15
         ax.set_ylim(low - below * (high - low), high + 0.15 * (high - low))
-        ax.set(xlim=_limits(self._xs), ylabel=schema.target)
+        left, right = _limits(self._xs)
+        ax.set_xlim(left - 0.03 * (right - left), right + 0.03 * (right - left))
+        ax.set_ylabel(schema.target)
         _label(ax.xaxis, across)
 
     def show(self, portrait: Portrait) -> None:
@@ -110,10 +114,18 @@ def _probes(axis: Axis) -> tuple[np.ndarray, np.ndarray]:
     return places, np.abs(places.round()[:, None] - axis.grid).argmin(axis=1)
 
 
+def jitter(axis: Axis) -> float:
+    """How far to spread rows that would hide one another: categories, and a few numbers."""
+    if axis.levels is not None:
+        return 0.3
+    values = np.unique(axis.points[np.isfinite(axis.points)])
+    if not 1 < len(values) <= min(5, len(axis.points) / 10):
+        return 0.0
+    return float(min(0.3 * np.diff(values).min(), 0.025 * np.ptp(values)))
+
+
 def _jittered(axis: Axis, seed: int) -> np.ndarray:
-    if axis.levels is None:
-        return axis.points
-    return axis.points + np.random.default_rng(seed).uniform(-0.3, 0.3, len(axis.points))
+    return axis.points + jitter(axis) * np.random.default_rng(seed).uniform(-1, 1, len(axis.points))
 
 
 def _limits(values: np.ndarray) -> tuple[float, float]:

@@ -36,7 +36,7 @@ def swept_parameter(trials: list[Trial]) -> str | None:
         for name, value in trial.varied.items():
             values[name][identity(value)] = is_number(value)
     return max(
-        values, key=lambda name: (len(values[name]), sum(values[name].values())), default=None
+        values, key=lambda name: (len(values[name]), all(values[name].values())), default=None
     )
 
 
@@ -79,20 +79,23 @@ def _plot(
     ruler = Ruler([trial.varied.get(parameter, UNUSED) for trial in trials])
     metric = result.training.metric
     scale = score_scale(metric, [cv_summary(result, trial)[0] for trial in trials])
-    banded = len(lines) == 1 and scale == "linear" and ruler.apart < 2
+    banded = len(lines) == 1 and scale == "linear"
     key = []
     for position, (name, line) in enumerate(lines.items()):
         x, mean, std, train = _points(result, line, parameter, ruler).T
+        alone = _alone(x)
         look = style.points(position, 6 if len(x) < 30 else 3.5, linestyle="-")
         ax.plot(x, mean, **look)
-        seen: Look = {"color": look["color"], "alpha": 0.7, "marker": "_", "markevery": _alone(x)}
-        ax.plot(x, drawable(train, mean, scale), **DASHED, **seen)
+        seen: Look = {"color": look["color"], "alpha": 0.7, "marker": "_", "markevery": alone}
+        ax.plot(x, drawable(train, mean, scale), markersize=14, mew=1.5, **DASHED, **seen)
         if banded:
             plot_band(ax, x, mean, std)
-        key.append((name or "cross-validated", look))
+            ends = (mean - std)[alone], (mean + std)[alone]
+            ax.vlines(x[alone], *ends, color=BAND["color"], alpha=BAND["alpha"], lw=8)
+        key.append((name if name and len(lines) > 1 else "cross-validated", look))
     ax.plot(ruler.place(best.varied.get(parameter, UNUSED)), cv_summary(result, best)[0], **BEST)
     set_score_axis(ax, metric, scale)
-    ax.margins(x=0.05 if ruler.logarithmic or not ruler.apart else 0.1)
+    ax.margins(x=0.05 if ruler.apart < 2 else 0.2)
     name_ticks(ax.xaxis, *ruler.ticks(WIDE / 1.2))
     ax.set_xlabel(parameter + (" (log scale)" if ruler.logarithmic else ""))
     dashes = style.BLUE if len(lines) == 1 else style.MUTED

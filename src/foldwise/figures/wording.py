@@ -26,9 +26,23 @@ def number(value: float | None, digits: int = 4) -> str:
         return f"{float(f'{value:.{max(digits, whole)}g}'):,.15g}"
     if value == 0 or 1e-4 <= value < 1000:
         return f"{float(f'{abs(value):.{digits}g}'):.15g}"
+    return scientific(value, digits)
+
+
+def scientific(value: float, digits: int = 4) -> str:
+    if value <= 0:
+        return "−" + scientific(-value, digits) if value else "0"
     mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
     power = "10" + str(int(exponent)).translate(_SUPERSCRIPT)
     return power if float(mantissa) == 1 else f"{float(mantissa):.15g}×{power}"
+
+
+def measured(value: float | None, digits: int = 4) -> str:
+    """A number with its trailing zeros, so that scores side by side are equally long."""
+    text = number(value, digits)
+    if value is None or not 1e-4 <= abs(value) < 10 ** min(digits - 1, 3):
+        return text
+    return f"{value:#.{digits}g}".rstrip(".").replace("-", "−")
 
 
 def tick_labels(values: Sequence[float]) -> list[str]:
@@ -74,12 +88,12 @@ def cv_score(result: Result, trial: Trial) -> str:
     mean, std = cv_summary(result, trial)
     if math.isnan(mean):
         return ""
-    return f"CV {metric_title(result)} {number(mean, 3)} ± {number(std, 2)}"
+    return f"CV {metric_title(result)} {measured(mean, 3)} ± {measured(std, 2)}"
 
 
 def training_score(result: Result, portrait: Portrait) -> str:
     score = portrait.fit.get(result.training.metric, math.nan)
-    return "" if math.isnan(score) else f"training {metric_title(result)} {number(score, 3)}"
+    return "" if math.isnan(score) else f"training {metric_title(result)} {measured(score, 3)}"
 
 
 def held_out_rows(result: Result) -> str:

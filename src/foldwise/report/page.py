@@ -2,13 +2,13 @@
 
 import base64
 import json
-import struct
 from collections import defaultdict
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from PIL import Image
 
 from foldwise.figures import wording
 from foldwise.figures.options import Drawn
@@ -16,6 +16,7 @@ from foldwise.report import tables
 from foldwise.store.result import Result
 
 MOST_HEADLINES, MOST_IN_SUMMARY, MOST_MODELS = 20, 10, 16
+CSS_DPI = 96
 
 
 def write_report(result: Result, drawn: list[Drawn], figures_folder: Path, path: Path) -> None:
@@ -50,9 +51,12 @@ def write_index(results: dict[str, Result], path: Path) -> None:
 
 
 def _image(folder: Path, figure: Drawn) -> dict[str, Any]:
-    content = (folder / f"{figure.name}.png").read_bytes()
-    width, height = struct.unpack_from(">II", content, 16)
-    return {"data": base64.b64encode(content).decode(), "width": width, "height": height}
+    """A picture is shown at its printed size, so a higher resolution only makes it sharper."""
+    path = folder / f"{figure.name}.png"
+    with Image.open(path) as image:
+        dpi = image.info.get("dpi", [CSS_DPI])[0]
+        width, height = (round(side * CSS_DPI / dpi) for side in image.size)
+    return {"data": base64.b64encode(path.read_bytes()).decode(), "width": width, "height": height}
 
 
 def _render(template: str, **values: Any) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from foldwise.core.records import Portrait, Table
 from foldwise.figures import diagnostics
-from foldwise.figures.wording import ABSENT, cv_summary, metric_title, number, setting
+from foldwise.figures.wording import ABSENT, cv_summary, measured, metric_title, number, setting
 from foldwise.metrics import METRICS, mean_and_std
 from foldwise.store.result import Result
 
@@ -59,17 +59,9 @@ def _cell(value: Any) -> str:
     if isinstance(value, int | np.integer):
         return f"{value:,}"
     if value is None or isinstance(value, float | np.floating):
-        text = number(None if value is None else float(value))
-        return _padded(text)
+        return measured(None if value is None else float(value))
     text = str(value)
     return text if len(text) <= LONGEST_CELL else text[: LONGEST_CELL - 1] + "…"
-
-
-def _padded(text: str) -> str:
-    """Keep the trailing zeros of four significant digits, so that a column's points align."""
-    if "." not in text or "×" in text:
-        return text
-    return text + "0" * (4 - len(text.replace(".", "").lstrip("−0")))
 
 
 def leaderboard(result: Result, shown: Sequence[int]) -> Grid:

@@ -1,0 +1,280 @@
+"""Find the best split of one column at one node.
+
+A group's *purity* is minus its weight times its impurity, up to a constant that no split changes.
+So a split's gain is the purity of its parts less that of the whole, per unit of weight.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .layout import (
+    C45,
+    CART,
+    ENTROPY,
+    MISSING_RANK,
+    NONE,
+    POSITION,
+    RANK_SHIFT,
+    SLACK,
+    SQUARED_ERROR,
+    Rule,
+    inner,
+)
+
+EVERY_SUBSET_UP_TO = 10
+WHOLE, KNOWN, LEFT = range(3)  # lines of the scratch array ``sums``
+
+
+class Place(NamedTuple):
+    """A node as the search sees it. Purities within ``tolerance`` are tied."""
+
+    weight: float
+    labels: int
+    tolerance: float
+
+
+class Split(NamedTuple):
+    """``gain`` is -inf if no split is allowed. ``cut`` is the last entry of the first branch."""
+
+    gain: float
+    split_info: float
+    cut: int
+    missing: int
+
+
+@inner
+def xlogx(x: float, logs: np.ndarray) -> float:
+    """Return x·log₂x, which ``logs`` holds for whole numbers."""
+    whole = int(x)
+    if whole == x:
+        return logs[np.uint32(whole)]
+    return x * np.log2(x) if x > 0 else 0.0
+
+
+@inner
+def purity(
+    sums: np.ndarray, line: int, labels: int, w: float, rule: Rule, logs: np.ndarray
+) -> float:
+    total = 0.0
+    for label in range(labels):
+        amount = sums[line, label]
+        total += xlogx(amount, logs) if rule.criterion == ENTROPY else amount * amount
+    return total - xlogx(w, logs) if rule.criterion == ENTROPY else total / w
+
+
+@inner
+def purity_of_halves(
+    sums: np.ndarray, labels: int, left: float, right: float, entropy: bool, logs: np.ndarray
+) -> float:
+    """Score the parting of the KNOWN sums into LEFT and the rest, of the given weights."""
+    first = second = 0.0
+    if entropy:
+        for label in range(labels):
+            first += xlogx(sums[LEFT, label], logs)
+            second += xlogx(sums[KNOWN, label] - sums[LEFT, label], logs)
+        return first + second - xlogx(left, logs) - xlogx(right, logs)
+    for label in range(labels):
+        first += sums[LEFT, label] ** 2
+        second += (sums[KNOWN, label] - sums[LEFT, label]) ** 2
+    return first / left + second / right if right > 0 else -np.inf
+
+
+@inner
+def split_number(
+    line: np.ndarray,
+    cases: np.ndarray,
+    column: np.ndarray,
+    gap: float,
+    crowd: int,
+    classes: int,
+    place: Place,
+    rule: Rule,
+    sums: np.ndarray,
+    logs: np.ndarray,
+) -> Split:
+    """Find the best threshold in a sorted line of entries. The lowest wins a tie."""
+    known, absent = _sum_missing(line, cases, place.labels, sums)
+    weight = place.weight if rule.method == CART else place.weight - absent
+    for label in range(place.labels):
+        left_out = 0.0 if rule.method == CART else sums[LEFT, label]
+        sums[KNOWN, label] = sums[WHOLE, label] - left_out
+    before = purity(sums, KNOWN, place.labels, weight, rule, logs)
+    least, best = rule.min_leaf, -np.inf
+    if rule.method == C45:
+        least, best = _smallest_branch(weight, classes, rule.min_leaf), before
+    least -= SLACK
+    by_rows, entropy = rule.criterion == SQUARED_ERROR, rule.criterion == ENTROPY
+    size = float(len(line)) if by_rows else weight
+    cut, missing, tries, best_left = NONE, NONE, 0, 0.0
+
+    # CART puts the missing cells in the second branch (even alone), and then in the first.
+    learns_missing = rule.method == CART and known < len(line)
+    for turn in range(2 if learns_missing else 1):
+        left, left_rows = 0.0, 0
+        if turn == 1:
+            left_rows, left = len(line) - known, _sum_missing(line, cases, place.labels, sums)[1]
+        else:
+            for label in range(place.labels):
+                sums[LEFT, label] = 0.0
+        for i in range(known if learns_missing and turn == 0 else known - 1):
+            case = cases[line[i] & POSITION]
+            sums[LEFT, np.uint32(case["label"])] += case["amount"]
+            left += case["weight"]
+            step = (line[i + 1] >> RANK_SHIFT) - (line[i] >> RANK_SHIFT)
+            if step <= crowd and (
+                step == 0
+                or column[case["row"]] + gap >= column[cases[line[i + 1] & POSITION]["row"]]
+            ):
+                continue
+            left_size = float(left_rows + i + 1) if by_rows else left
+            if left_size < least or size - left_size < least:
+                continue
+            tries += 1
+            score = purity_of_halves(sums, place.labels, left, weight - left, entropy, logs)
+            if score > best + place.tolerance:
+                best, cut, best_left = score, i, left
+                missing = 1 - turn if learns_missing else NONE
+    if cut == NONE:
+        return Split(-np.inf, 0.0, NONE, NONE)
+    if rule.method != C45:
+        return Split((best - before) / place.weight, 0.0, cut, missing)
+    gain = (best - before - np.log2(tries)) / place.weight  # naming the threshold costs bits too
+    parts = xlogx(best_left, logs) + xlogx(weight - best_left, logs) + xlogx(absent, logs)
+    allowed = gain >= SLACK or not rule.screen
+    return Split(gain if allowed else -np.inf, _split_info(parts, place, logs), cut, NONE)
+
+
+@inner
+def _smallest_branch(weight: float, classes: int, min_leaf: float) -> float:
+    """C4.5 asks for a tenth of the weight per class on each side of a threshold, up to 25."""
+    tenth = 0.1 * weight / classes
+    return min_leaf if tenth < min_leaf + SLACK else min(tenth, 25.0)
+
+
+@inner
+def _split_info(parts: float, place: Place, logs: np.ndarray) -> float:
+    return (xlogx(place.weight, logs) - parts) / place.weight
+
+
+@inner
+def _sum_missing(
+    line: np.ndarray, cases: np.ndarray, labels: int, sums: np.ndarray
+) -> tuple[int, float]:
+    """Sum the missing cells into LEFT. Return how many entries precede them, and their weight."""
+    for label in range(labels):
+        sums[LEFT, label] = 0.0
+    known, weight = len(line), 0.0
+    while line[known - 1] >> RANK_SHIFT == MISSING_RANK:
+        known -= 1
+        case = cases[line[known] & POSITION]
+        sums[LEFT, case["label"]] += case["amount"]
+        weight += case["weight"]
+    return known, weight
+
+
+@inner
+def sum_groups(line: np.ndarray, cases: np.ndarray, labels: int, groups: np.ndarray) -> int:
+    """Give each category present a line of ``groups``: its sums, its weight and its rows."""
+    group, rank = -1, -1
+    for entry in line:
+        if entry >> RANK_SHIFT != rank:
+            group, rank = group + 1, entry >> RANK_SHIFT
+            for i in range(labels + 2):
+                groups[group, i] = 0.0
+        case = cases[entry & POSITION]
+        groups[group, case["label"]] += case["amount"]
+        groups[group, labels] += case["weight"]
+        groups[group, labels + 1] += 1.0
+    return group + 1
+
+
+@inner
+def split_by_value(
+    groups: np.ndarray, known: int, place: Place, rule: Rule, sums: np.ndarray, logs: np.ndarray
+) -> Split:
+    """Score one branch for each of the first ``known`` groups. Two must be large enough."""
+    after, parts, weight, large = 0.0, 0.0, 0.0, 0
+    for label in range(place.labels):
+        sums[KNOWN, label] = 0.0
+    for group in range(known):
+        own = groups[group, place.labels]
+        after += purity(groups, group, place.labels, own, rule, logs)
+        parts += xlogx(own, logs)
+        weight += own
+        large += own > rule.min_leaf - SLACK
+        for label in range(place.labels):
+            sums[KNOWN, label] += groups[group, label]
+    if large < 2:
+        return Split(-np.inf, 0.0, NONE, NONE)
+    gain = (after - purity(sums, KNOWN, place.labels, weight, rule, logs)) / place.weight
+    parts += xlogx(place.weight - weight, logs)
+    return Split(gain, _split_info(parts, place, logs), NONE, NONE)
+
+
+@inner
+def split_by_subset(
+    groups: np.ndarray,
+    sides: np.ndarray,
+    place: Place,
+    rule: Rule,
+    sums: np.ndarray,
+    logs: np.ndarray,
+) -> Split:
+    """Part the groups in two and mark each one's branch in ``sides``, which is as long.
+
+    Each candidate moves one group across. With two classes or a numeric target the best parting
+    is a cut in the order of the groups' means. With more classes a Gray code visits every parting,
+    or, past ten groups, each class orders them in turn.
+    """
+    count, labels = len(sides), place.labels
+    every = labels > 2 and count <= EVERY_SUBSET_UP_TO
+    rows = 0.0
+    for group in range(count):
+        rows += groups[group, labels + 1]
+    best, moved = -np.inf, np.empty(count, np.bool_)
+    for turn in range(1 if every or labels <= 2 else labels):
+        moves = _gray_code(count) if every else _by_mean(groups, count, turn, labels)
+        left, left_rows, best_moves = 0.0, 0.0, 0
+        moved[:] = False
+        for label in range(labels):
+            sums[KNOWN, label], sums[LEFT, label] = sums[WHOLE, label], 0.0
+        for i in range(len(moves)):
+            group = moves[i]
+            sign = -1.0 if moved[group] else 1.0
+            moved[group] = not moved[group]
+            for label in range(labels):
+                sums[LEFT, label] += sign * groups[group, label]
+            left += sign * groups[group, labels]
+            left_rows += sign * groups[group, labels + 1]
+            if left_rows < rule.min_leaf or rows - left_rows < rule.min_leaf:
+                continue
+            entropy = rule.criterion == ENTROPY
+            score = purity_of_halves(sums, labels, left, place.weight - left, entropy, logs)
+            if score > best + place.tolerance:
+                best, best_moves = score, i + 1
+        if best_moves:
+            sides[:] = 1
+            for i in range(best_moves):
+                sides[moves[i]] ^= 1
+    before = purity(sums, WHOLE, labels, place.weight, rule, logs)
+    return Split((best - before) / place.weight, 0.0, NONE, NONE)
+
+
+@inner
+def _gray_code(count: int) -> np.ndarray:
+    moves = np.empty(2 ** (count - 1) - 1, np.int64)
+    for i in range(len(moves)):
+        bit = 0
+        while not (i + 1) >> bit & 1:
+            bit += 1
+        moves[i] = bit
+    return moves
+
+
+@inner
+def _by_mean(groups: np.ndarray, count: int, label: int, labels: int) -> np.ndarray:
+    means = np.empty(count)
+    for group in range(count):
+        means[group] = groups[group, label] / groups[group, labels]
+    return np.argsort(means, kind="mergesort")[:-1]

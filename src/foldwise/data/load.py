@@ -1,0 +1,181 @@
+"""Turn a user's table into a dataset, or into an account of what was understood."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.core.dataset import Column, Dataset, Schema
+from foldwise.core.errors import FoldwiseError, suggest
+from foldwise.data.cells import counted, first
+from foldwise.data.columns import Typed, count_distinct, type_override
+from foldwise.data.dates import DATE_PARTS, date_part
+from foldwise.data.options import DataOptions
+from foldwise.data.rows import check_exposure
+from foldwise.data.sources import Source, blaming
+from foldwise.data.survey import Survey, listed, present, survey_table
+from foldwise.data.target import Target, read_target
+
+FEWEST_ROWS = 4
+
+
+def load_dataset(source: Source, options: DataOptions) -> Dataset:
+    """Read, type and check a file or a frame, keeping the rows that have a target."""
+    with blaming(source):
+        survey = survey_table(source, options)
+        if options.target is None:
+            names = suggest("", [column.name for column in survey.columns])
+            raise FoldwiseError(f"Name the column to predict with --target. {names}")
+        _check_enough(survey)
+        target = _target(survey, options)
+        keep = slice(None) if target.known.all() else target.known
+        X = _features(survey, keep)
+        schema = Schema(
+            task=target.task,
+            target=survey.having("target")[0].name,
+            columns=[_describe(column, survey) for column in survey.columns],
+            classes=target.classes,
+            positive=target.positive,
+            notes=_notes(survey, target),
+            reading=survey.reading,
+        )
+        given = {
+            key: read(column, target.known)[keep]
+            for key, role, read in _SIDE_COLUMNS
+            for column in survey.having(role)
+        }
+        return Dataset(
+            X, np.array(target.y[keep]), np.flatnonzero(target.known) + 1, schema, **given
+        )
+
+
+def inspect_table(source: Source, options: DataOptions) -> dict[str, Any]:
+    """Say what was read, column by column, as plain JSON. No target is needed."""
+    with blaming(source):
+        survey = survey_table(source, options)
+        target = _target(survey, options) if options.target is not None else None
+    columns = [
+        {
+            "name": column.name,
+            "type": column.type,
+            "missing": column.missing,
+            "distinct": column.distinct,
+            "mean": _mean(column),
+            "role": survey.roles[column.name][0],
+            "reason": survey.roles[column.name][1],
+        }
+        for column in survey.columns
+    ]
+    return {"rows": survey.rows, "columns": columns, "notes": _notes(survey, target)}
+
+
+def _mean(column: Typed) -> float | None:
+    finite = column.values[np.isfinite(column.values)]
+    return float(np.sum(finite / len(finite))) if column.type == "number" and len(finite) else None
+
+
+def _target(survey: Survey, options: DataOptions) -> Target:
+    return read_target(survey.having("target")[0], survey.target_cells, options)
+
+
+def _notes(survey: Survey, target: Target | None) -> list[str]:
+    if target is None:
+        return survey.notes
+    unknown = int(np.count_nonzero(~target.known))
+    left_out = [f"Left out {counted(unknown, 'row')} with no target."] if unknown else []
+    return [*survey.notes, *left_out, *target.notes]
+
+
+def _check_enough(survey: Survey) -> None:
+    [target] = survey.having("target")
+    rows = survey.rows - target.missing
+    if 0 < rows < FEWEST_ROWS:
+        raise FoldwiseError(
+            f"The table has too few rows: {rows} with a target, and at least {FEWEST_ROWS} are "
+            "needed. Add rows."
+        )
+    if not survey.having("feature"):
+        reasons = [
+            f"{name} ({why})" for name, (role, why) in survey.roles.items() if role == "left out"
+        ]
+        remedy = "Add columns that describe the rows."
+        if reasons:
+            remedy = f"Left out: {listed(reasons)}. Name those to keep in data.features."
+        raise FoldwiseError(f"No column is left to predict {target.name!r} from. {remedy}")
+
+
+def _features(survey: Survey, keep: slice | np.ndarray) -> pd.DataFrame:
+    """Also records in each column's ``parsing`` what new rows need to give the same features."""
+    features: dict[str, Any] = {}
+    taken = set(survey.roles)
+    for column in survey.having("feature"):
+        if column.labels:
+            labels = column.labels.categorical()
+            if not isinstance(keep, slice):
+                labels = labels[keep].remove_unused_categories()
+            features[column.name] = labels
+            column.parsing["levels"] = labels.categories.tolist()
+        elif column.type == "number":
+            features[column.name] = column.values[keep]
+        else:
+            column.parsing["parts"] = []
+            for part in DATE_PARTS:
+                values = date_part(column.values[keep], part)
+                if part == "year" or count_distinct(values)[1] > 1:
+                    name = f"{column.name} ({part})"
+                    while name in taken:
+                        name += "_"
+                    features[name] = values
+                    column.parsing["parts"].append([part, name])
+    return pd.DataFrame(features)
+
+
+def _describe(column: Typed, survey: Survey) -> Column:
+    role, reason = survey.roles[column.name]
+    return Column(
+        column.name, column.type, role, column.missing, column.distinct, reason, column.parsing
+    )
+
+
+def _check_filled(column: Typed, known: np.ndarray, flag: str) -> None:
+    row = 0 if column.type == "text" else first(known & ~present(column))
+    if row is not None:
+        raise FoldwiseError(
+            f"Column {column.name!r} has no value in row {row + 1}, and {flag} needs one in every "
+            "row. Fill it in, or delete the row."
+        )
+
+
+def _check_measured(column: Typed, flag: str, kind: str) -> None:
+    if column.type not in ("number", kind):
+        raise FoldwiseError(
+            f"{flag} needs {'dates or ' * (kind == 'date')}numbers, but column {column.name!r} is "
+            f"of type {column.type}. Choose another, or set {type_override(column.name, kind)}."
+        )
+
+
+def _groups(column: Typed, known: np.ndarray) -> np.ndarray:
+    _check_filled(column, known, "--group")
+    keys = column.labels.codes if column.labels else column.values
+    codes = np.zeros(len(known), np.int64)
+    codes[known] = np.unique(keys[known], return_inverse=True)[1]
+    return codes
+
+
+def _times(column: Typed, known: np.ndarray) -> np.ndarray:
+    _check_measured(column, "--time", "date")
+    _check_filled(column, known, "--time")
+    return column.values
+
+
+def _exposure(column: Typed, known: np.ndarray) -> np.ndarray:
+    _check_measured(column, "--exposure", "number")
+    check_exposure(column.name, np.where(known, column.values, 1.0))
+    return column.values
+
+
+_SIDE_COLUMNS: list[Any] = [
+    ("groups", "group", _groups),
+    ("times", "time", _times),
+    ("exposure", "exposure", _exposure),
+]

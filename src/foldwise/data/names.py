@@ -1,0 +1,71 @@
+"""Column names: tidy them, and find the one that a user means."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from foldwise.core.errors import FoldwiseError, suggest
+
+
+def tidy(text: str) -> str:
+    """Remove the differences that nobody can see."""
+    if text.isascii():
+        return text.strip(" \t\r\n\0")
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip("\0\ufeff\u200b").strip()
+
+
+def fold(text: str) -> str:
+    """The form in which two spellings of one name or label are equal."""
+    return " ".join(unicodedata.normalize("NFKC", tidy(text)).casefold().split())
+
+
+def default_name(position: int) -> str:
+    return f"column_{position + 1}"
+
+
+def unique_names(typed: Sequence[str]) -> list[str]:
+    """Name a blank after its position, and number each repeat: ``a``, ``a_2``."""
+    wanted = [tidy(name) or default_name(position) for position, name in enumerate(typed)]
+    taken = set(wanted)
+    uses: dict[str, int] = defaultdict(int)
+    names = []
+    for name in wanted:
+        uses[name] += 1
+        if uses[name] > 1:
+            while f"{name}_{uses[name]}" in taken:
+                uses[name] += 1
+            name = f"{name}_{uses[name]}"
+            taken.add(name)
+        names.append(name)
+    return names
+
+
+class Names:
+    """Looks up columns whatever their case or padding."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = list(names)
+        self._exact = set(self.names)
+        self._folded: dict[str, list[str]] = defaultdict(list)
+        for name in self.names:
+            self._folded[fold(name)].append(name)
+
+    def match(self, wanted: str) -> str | None:
+        if tidy(wanted) in self._exact:
+            return tidy(wanted)
+        alike = self._folded.get(fold(wanted), [])
+        if len(alike) > 1:
+            raise FoldwiseError(
+                f"{wanted!r} could be column {alike[0]!r} or {alike[1]!r}. Spell it exactly."
+            )
+        return alike[0] if alike else None
+
+    def find(self, wanted: str, setting: str, hint: str = "") -> str:
+        """Return the column of that name, or else at that position, counted from 1."""
+        if (name := self.match(wanted)) is not None:
+            return name
+        if wanted.strip().isdecimal() and 1 <= int(wanted) <= len(self.names):
+            return self.names[int(wanted) - 1]
+        raise FoldwiseError(
+            f"There is no column {wanted!r} for {setting}. {suggest(wanted, self.names)}{hint}"
+        )

@@ -1,0 +1,162 @@
+"""Read a whole source, and settle the type and the role of every column."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from foldwise.core.dataset import ColumnType, Role
+from foldwise.data.cells import RawTable, as_text, blank_out, quote, whole
+from foldwise.data.columns import Typed, read_values, read_words, scan_column, stray_problem
+from foldwise.data.layout import Expected
+from foldwise.data.names import fold, tidy, unique_names
+from foldwise.data.numbers import is_number
+from foldwise.data.options import DataOptions
+from foldwise.data.roles import Wishes, assign_roles, find_wishes
+from foldwise.data.scan import Scan, agreed_conventions, check_finite
+from foldwise.data.sources import Source, read_table
+
+_SPELLINGS = {
+    "comma": "Numbers have a decimal comma in {}.",
+    "day": "Dates have the day first in {}.",
+    "month": "Dates have the month first in {}.",
+    "grouped": "Numbers have thousands separators in {}.",
+}
+
+
+@dataclass
+class Survey:
+    """``target_cells`` keeps the target as it was typed, since classes are spelt that way."""
+
+    rows: int
+    columns: list[Typed]
+    roles: dict[str, tuple[Role, str]]
+    target_cells: pa.Array | None
+    notes: list[str]
+    reading: dict[str, Any]
+
+    def having(self, role: Role) -> list[Typed]:
+        return [column for column in self.columns if self.roles[column.name][0] == role]
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(quote, items[:most])) + rest
+
+
+def _real_columns(table: RawTable) -> list[int]:
+    """Leave out columns with neither a name nor a cell. Without a header, positions must hold."""
+    real = [
+        position
+        for position, (name, cells) in enumerate(zip(table.names, table.columns, strict=True))
+        if tidy(name)
+        or blank_out(as_text(whole(cells[:50])), [""]).null_count < len(cells[:50])
+        or blank_out(as_text(whole(cells)), [""]).null_count < len(cells)
+    ]
+    return real if table.has_header or not real else list(range(real[-1] + 1))
+
+
+def _type_columns(
+    table: RawTable, names: dict[int, str], wishes: Wishes, options: DataOptions
+) -> list[Typed]:
+    """Empties ``table`` as it goes, so that its text and its numbers are not both in memory."""
+    typed: dict[str, Typed] = {}
+    scans: dict[str, Scan] = {}
+    strays = {}
+    for position, name in names.items():
+        cells, table.columns[position] = whole(table.columns[position]), None
+        told: ColumnType | None = wishes.types.get(name)
+        scan = scan_column(cells, told or table.declared.get(position), options)
+        if scan and wishes.roles.get(name) == "group":
+            # Long ids would lose digits as numbers, and a word among them is just another id.
+            if scan.type == "number" or len(scan.strays):
+                scan = None
+        if scan is None:
+            wanted = name in wishes.roles or name in wishes.features
+            kind = "text" if told == "text" else "category" if told or wanted else None
+            typed[name] = read_words(name, cells, kind, options)  # type: ignore[arg-type]
+            continue
+        if table.separator == "semicolon" and scan.type == "number":
+            scan.usual = None
+        scans[name], strays[name] = scan, stray_problem(name, cells, scan)
+    agreed = agreed_conventions(scans.values(), options)
+    if "number" in table.declared.values():
+        agreed["number"] = "point"
+    for name, scan in scans.items():
+        typed[name] = read_values(name, scan, agreed.get(scan.type))
+        typed[name].problem = strays[name] or typed[name].problem
+    return [typed[name] for name in names.values()]
+
+
+def _spelling_notes(columns: Iterable[Typed]) -> list[str]:
+    spelt: dict[str, list[str]] = defaultdict(list)
+    units: dict[str, list[str]] = defaultdict(list)
+    notes = []
+    for column in columns:
+        spelt[column.parsing.get("convention", "")].append(column.name)
+        if column.parsing.get("grouped"):
+            spelt["grouped"].append(column.name)
+        if unit := column.parsing.get("unit"):
+            units[unit].append(column.name)
+        if column.labels and column.labels.merged:
+            variant, level = min(column.labels.merged.items())
+            others = ", and likewise other labels" if len(column.labels.merged) > 1 else ""
+            notes.append(
+                f"In {column.name!r}, {quote(variant)} is read as {quote(level)}{others} "
+                "(data.labels lists those to keep apart)."
+            )
+        if column.labels and (alike := _differing_in_case(column.labels.levels)):
+            notes.append(f"In {column.name!r}, {listed(alike)} are read as different labels.")
+    return [
+        *(text.format(listed(spelt[key])) for key, text in _SPELLINGS.items() if spelt[key]),
+        *(f"Numbers are read as written, without {u!r}, in {listed(n)}." for u, n in units.items()),
+        *notes,
+    ]
+
+
+def _differing_in_case(levels: Sequence[str]) -> list[str]:
+    alike = defaultdict(list)
+    for level in levels:
+        alike[level.casefold()].append(level)
+    return next((group for group in alike.values() if len(group) > 1), [])
+
+
+def _expected(options: DataOptions) -> Expected:
+    """A target given as a word is the name in some header."""
+    if options.target is None or is_number(options.target.strip()):
+        return Expected()
+    return Expected(frozenset([fold(options.target)]))
+
+
+def survey_table(source: Source, options: DataOptions) -> Survey:
+    table = read_table(source, options, _expected(options))
+    rows, all_names = len(table), unique_names(table.names)
+    names = {position: all_names[position] for position in _real_columns(table)}
+    wishes = find_wishes(list(names.values()), options, table.has_header)
+    target = wishes.column("target")
+    target_cells = whole(table.columns[all_names.index(target)]) if target else None
+    columns = _type_columns(table, names, wishes, options)
+    unnamed = all_names[:1] if table.has_header and not tidy(table.names[0]) else []
+    roles = assign_roles(columns, wishes, unnamed)
+    used = [column for column in columns if roles[column.name][0] != "left out"]
+    for column in used:
+        if column.problem:
+            raise column.problem
+        check_finite(column.name, column.values)
+    notes = [*table.notes, *_spelling_notes(used)]
+    if renamed := [n for p, n in names.items() if tidy(table.names[p]) not in ("", n)]:
+        notes.append(f"Repeated column names are numbered: {listed(renamed)}.")
+    reading = {
+        "header": table.has_header,
+        "separator": table.separator,
+        "missing": options.missing,
+        "labels": options.labels,
+    }
+    return Survey(rows, columns, roles, target_cells, notes, reading)
+
+
+def present(column: Typed) -> np.ndarray:
+    return column.labels.codes >= 0 if column.labels else ~np.isnan(column.values)

@@ -70,13 +70,14 @@ def ridge_race(n_rows: int, n_features: int, top_degree: int, goal: float) -> Ra
     )
 
 
-def logistic_cv(data: Table) -> np.ndarray:
+def logistic_cv(data: Table, tol: float) -> np.ndarray:
     peer = LogisticRegressionCV(
         Cs=CS,
         l1_ratios=(0,),
         cv=FOLDS,
         scoring=LOG_LOSS,
         max_iter=1000,
+        tol=tol,
         n_jobs=2,
         refit=False,
         use_legacy_attributes=False,
@@ -92,13 +93,15 @@ def glum_cv(data: Table) -> np.ndarray:
         return -peer.fit(*data).deviance_path_.mean(axis=0).ravel()
 
 
-def logistic_races(shape: str, data: Table, goal: float) -> Iterator[Race]:
+def logistic_races(shape: str, data: Table, goal: float, tol: float = 1e-4) -> Iterator[Race]:
+    """The peers keep their default ``tol``, far looser than ours, wherever scores then agree."""
     work, grid = f"logistic, 20 penalties, {shape}", {"C": CS}
     ours = partial(search, foldwise.SweepCV, LogisticClassifier(), grid, LOG_LOSS, data)
-    peer = partial(search, GridSearchCV, LogisticRegression(max_iter=1000), grid, LOG_LOSS, data)
-    # The peers keep their default tolerance, which stops well short of ours.
-    yield Race(work, "GridSearchCV", goal, ours, peer, within(5e-2))
-    yield Race(work, "LogisticRegressionCV", 2, ours, partial(logistic_cv, data), within(5e-2))
+    peer = partial(
+        search, GridSearchCV, LogisticRegression(max_iter=1000, tol=tol), grid, LOG_LOSS, data
+    )
+    yield Race(work, "GridSearchCV", goal, ours, peer, within(2e-3))
+    yield Race(work, "LogisticRegressionCV", 2, ours, partial(logistic_cv, data, tol), within(2e-3))
 
 
 def poisson_races(shape: str, data: Table) -> Iterator[Race]:
@@ -115,5 +118,5 @@ def races() -> Iterator[Race]:
     yield from poisson_races("50,000 × 20", table("counts", 50_000, 20))
     yield ridge_race(150, 1, 6, goal=10)
     yield from logistic_races("150 × 4", table("classes", 150, 4), goal=2)
-    yield from logistic_races("300 × 1,000", table("classes", 300, 1_000), goal=2)
+    yield from logistic_races("300 × 1,000", table("classes", 300, 1_000), goal=2, tol=1e-7)
     yield from logistic_races("20,000 × 60 one-hot", table("classes", 20_000, 60, True), goal=2)

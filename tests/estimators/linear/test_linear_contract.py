@@ -63,14 +63,15 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("n_rows", [200, 3000])
+@pytest.mark.parametrize(("n_rows", "tolerance"), [(200, 1e-7), (3000, 1e-6), (12_000, 2e-5)])
 @pytest.mark.parametrize(("model", "grid"), SWEEPS, ids=str)
-def test_a_variant_does_not_depend_on_its_siblings(model, grid, n_rows):
+def test_a_variant_does_not_depend_on_its_siblings(model, grid, n_rows, tolerance):
     (X, y), (new, _) = tied(n_rows), tied(50, seed=1)
     assert isinstance(model, SharesWork)
     assert set(grid) <= set(model.shared_parameters())
     for variant in fit_sweep(model, grid, X, y):
-        assert_allclose(output(variant, new), output(clone(variant).fit(X, y), new), atol=2e-6)
+        alone = clone(variant).fit(X, y)
+        assert_allclose(output(variant, new), output(alone, new), atol=tolerance)
 
 
 def test_least_squares_factorises_and_expands_once():
@@ -88,7 +89,7 @@ def test_a_path_takes_few_passes_over_the_rows(model, name):
     X, y = tied(20_000)
     with spy(Cost, "at") as costs, spy(Cost, "hessian") as hessians:
         fit_sweep(model, {name: np.geomspace(1e-4, 100, 20)}, X, y > 0)
-    assert costs.call_count <= 70
+    assert costs.call_count <= 50
     assert hessians.call_count <= 6
 
 

@@ -50,7 +50,7 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
         degree: int = 1,
         fit_intercept: bool = True,
         max_iter: int | None = None,
-        tol: float = 1e-8,
+        tol: float = 1e-6,
     ) -> None:
         self.family = family
         self.alpha = alpha

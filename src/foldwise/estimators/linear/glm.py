@@ -19,9 +19,11 @@ from foldwise.estimators.linear.solvers import (
     quickest,
     with_scipy,
 )
+from foldwise.estimators.linear.steps import QuadraticModel
 from foldwise.estimators.linear.terms import count_terms
 
-_TIGHT = 1e-8
+_TOL = 1e-6
+_FLAT = 1e-14  # per row: the most curvature that an endless direction keeps at that tolerance
 
 
 class Path:
@@ -36,7 +38,7 @@ class Path:
         self.cost = Cost(design.blocks, family, free)
         self._penalised = np.broadcast_to(design.penalised, free.shape)[free]
         self.point = self.cost.at(np.zeros(len(self._penalised)))
-        self._hessian: np.ndarray | None = None
+        self._model: QuadraticModel | None = None
 
     def change_family(self, family: Family) -> None:
         self.cost.family = family
@@ -54,8 +56,8 @@ class Path:
         elif solver == "tnc":
             descent = with_scipy("TNC", *start, tol, max_iter)
         else:
-            descent = quickest(*start, self._hessian, tol, max_iter)
-        self.point, self._hessian = descent.last, descent.hessian
+            descent = quickest(*start, self._model, tol, max_iter)
+        self.point, self._model = descent.last, descent.model
         return descent
 
     def coefficients(self, descent: Descent) -> np.ndarray:
@@ -68,11 +70,11 @@ class Path:
             return Assessment(without_errors(PENALISED), False)
         if len(self._penalised) > MAX_NEWTON_UNKNOWNS:
             reason = f"there are more than {MAX_NEWTON_UNKNOWNS:,} coefficients"
-            return Assessment(without_errors(reason), self.point.cost < _TIGHT)
+            return Assessment(without_errors(reason), self.point.cost < _TOL)
         # Followed this far, a direction that never ends has lost all its curvature.
-        position = self.descend(0, 0, "auto", _TIGHT, None).position
+        position = self.descend(0, 0, "auto", _TOL, None).position
         values, vectors = np.linalg.eigh(self.cost.hessian(position, expected=True))
-        flat = values < 100 * _TIGHT**2 * max(design.blocks.n_rows, 100) * family.scale
+        flat = values < _FLAT * max(design.blocks.n_rows, 100) * family.scale
         if design.blocks.n_rows < len(design.live):
             reason = "there are too few rows for so many terms"
             return Assessment(without_errors(reason), bool(flat.any()))
@@ -98,7 +100,7 @@ class GeneralisedLinearModel(LinearModel):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **LinearModel._parameter_constraints,
         "max_iter": [Interval(Integral, 1, None, closed="left"), None],
-        "tol": [Interval(Real, 1e-12, None, closed="left")],
+        "tol": [Interval(Real, 1e-10, None, closed="left")],
     }
     _SEPARATED: ClassVar[str]
 

@@ -52,7 +52,7 @@ class LogisticClassifier(ClassifierMixin, GeneralisedLinearModel):
         class_weight: dict[Any, float] | str | None = None,
         fit_intercept: bool = True,
         max_iter: int | None = None,
-        tol: float = 1e-8,
+        tol: float = 1e-6,
     ) -> None:
         self.C = C
         self.l1_ratio = l1_ratio

@@ -11,6 +11,8 @@ from foldwise.estimators.linear.steps import QuadraticModel
 MAX_NEWTON_UNKNOWNS = 2_000
 _NEWTON_STEPS, _GRADIENT_STEPS = 200, 10_000
 _HALVINGS = 60
+_MANY_ROWS = 10_000
+_FINER = 0.01  # of tol: where a further step costs little, or only the gradient shows the error
 _CHEAP_HESSIAN = 300_000  # rows × unknowns², below which a fresh one beats a further step
 
 
@@ -21,7 +23,7 @@ class Descent(NamedTuple):
     last: Point
     curve: list[float]
     converged: bool
-    hessian: np.ndarray | None = None
+    model: QuadraticModel | None = None
 
 
 def _improves(cost: Cost, new: float, old: float, promised: float) -> bool:
@@ -33,7 +35,7 @@ def quickest(
     cost: Cost,
     penalty: Penalty,
     point: Point,
-    hessian: np.ndarray | None,
+    model: QuadraticModel | None,
     tol: float,
     limit: int | None,
 ) -> Descent:
@@ -41,20 +43,20 @@ def quickest(
     size = len(point.position)
     if penalty.l1.any() and size > np.clip(cost.blocks.n_rows, 100, MAX_NEWTON_UNKNOWNS):
         return _on_working_sets(cost, penalty, point, tol, limit)
-    return _on_all(cost, penalty, point, hessian, tol, limit)
+    return _on_all(cost, penalty, point, model, tol, limit)
 
 
 def _on_all(
     cost: Cost,
     penalty: Penalty,
     point: Point,
-    hessian: np.ndarray | None,
+    model: QuadraticModel | None,
     tol: float,
     limit: int | None,
 ) -> Descent:
     if len(point.position) > MAX_NEWTON_UNKNOWNS:
         return with_scipy("L-BFGS-B", cost, penalty, point, tol, limit)
-    return newton(cost, penalty, point, hessian, tol, limit or _NEWTON_STEPS)
+    return newton(cost, penalty, point, model, tol, limit or _NEWTON_STEPS)
 
 
 def _on_working_sets(
@@ -82,23 +84,24 @@ def _on_working_sets(
 
 
 def newton(
-    cost: Cost, penalty: Penalty, point: Point, hessian: np.ndarray | None, tol: float, limit: int
+    cost: Cost, penalty: Penalty, point: Point, model: QuadraticModel | None, tol: float, limit: int
 ) -> Descent:
     """Proximal Newton. A Hessian is kept, with BFGS corrections, for as long as it serves well."""
-    size = len(point.position)
+    size, scale = len(point.position), cost.family.scale
     # Without a penalty, curvature can vanish in some direction, which a stale Hessian would hide.
     reuse = cost.blocks.n_rows * size**2 > _CHEAP_HESSIAN and bool(np.any(penalty))
+    tol *= 1 if reuse and cost.blocks.n_rows >= _MANY_ROWS else _FINER
     too_slow = 0.02 if size < 64 else 0.25
     curve, previous = [penalty.total(point)], np.inf
-    model = None if hessian is None else QuadraticModel(hessian, penalty, cost.family.scale)
+    model = model and model.under(penalty, scale)
     while True:
         stale = model is not None
-        model = model or QuadraticModel(cost.hessian(point.position), penalty, cost.family.scale)
+        model = model or QuadraticModel(cost.hessian(point.position), penalty, scale)
         step, decrement = model.step(point)
         # The last step is taken unchecked, so what counts is the error expected to remain.
         shrinkage = np.clip(decrement / previous, 1e-4, 1) if len(curve) > 1 else 1
-        if decrement * shrinkage <= tol**2 * cost.family.scale:
-            kept = model.hessian if reuse else None
+        if decrement * shrinkage <= tol**2 * scale:
+            kept = model if reuse else None
             return Descent(point.position + step, point, curve, True, kept)
         if len(curve) > limit:
             return Descent(point.position, point, curve, False)
@@ -143,7 +146,7 @@ def gradient_descent(
     metric, rate = _stretch(cost, penalty) ** 2, 1.0
     limit = limit or _GRADIENT_STEPS
     curve = [penalty.total(point)]
-    while not (flat := _is_flat(cost, penalty, point, tol)) and len(curve) <= limit:
+    while not (flat := _is_flat(cost, penalty, point, tol * _FINER)) and len(curve) <= limit:
         slope = penalty.smooth_gradient(point)
         for _ in range(_HALVINGS):
             free, shrink = point.position - rate * metric * slope, rate * metric * penalty.l1
@@ -197,7 +200,7 @@ def with_scipy(
         jac=True,
         bounds=Bounds(lower, np.inf) if len(split) else None,
         callback=lambda variables: curve.append(penalty.total(visit(variables))),
-        options={"ftol": 0, "gtol": tol, **budget},
+        options={"ftol": 0, "gtol": tol * _FINER, **budget},
     )
     last = visit(result.x)
     # Both methods compare costs, so they stall once the gradient nears the root of rounding error.

@@ -7,15 +7,27 @@ import numpy as np
 from foldwise.estimators.linear.cost import Penalty, Point
 from foldwise.estimators.linear.quadratic import factor_damped, minimise_with_l1, solve_factored
 
+_REMEMBERED = 6
+
 
 class QuadraticModel:
     """One Hessian, factorised once, and corrected as in L-BFGS by the steps taken since."""
 
     def __init__(self, hessian: np.ndarray, penalty: Penalty, scale: float) -> None:
-        self.hessian, self._penalty, self._scale = hessian, penalty, scale
+        self._hessian, self._penalty, self._scale = hessian, penalty, scale
         self._curved = hessian / scale
         self._curved.flat[:: len(hessian) + 1] += penalty.l2 / scale
         self._history: list[tuple[np.ndarray, np.ndarray, float]] = []
+
+    def under(self, penalty: Penalty, scale: float) -> "QuadraticModel":
+        """Return the model for the next penalty of a path, which goes on in much the same way."""
+        model = QuadraticModel(self._hessian, penalty, scale)
+        added = penalty.l2 - self._penalty.l2
+        for move, change, _ in self._history[-_REMEMBERED:]:
+            change = (change * self._scale + added * move) / scale
+            if (seen := float(move @ change)) > 0:
+                model._history.append((move, change, seen))
+        return model
 
     def step(self, point: Point) -> tuple[np.ndarray, float]:
         """Return the step to the model's minimum, and its squared length in the model's metric."""

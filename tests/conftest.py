@@ -21,3 +21,34 @@ def reference():
     if not folder.is_dir():
         pytest.skip("no reference data: set FOLDWISE_REFERENCE_DATA to its folder")
     return folder.resolve()
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder, outside any project."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def cli(here, capfd, monkeypatch):
+    """Run a command in this process, check its exit code, and give what it printed."""
+    from foldwise.cli import run
+
+    monkeypatch.setattr("sys.argv", ["foldwise"])
+    monkeypatch.setenv("HYDRA_FULL_ERROR", "1")
+
+    def command(*words, code=0):
+        capfd.readouterr()
+        actual = run([str(word) for word in words])
+        printed = capfd.readouterr()
+        assert actual == code, printed.err
+        return printed
+
+    return command
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Skip the pictures, in tests that are about the numbers."""
+    monkeypatch.setattr("foldwise.stages.plot.draw_all", lambda *arguments: [])

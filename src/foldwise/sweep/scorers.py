@@ -1,0 +1,73 @@
+"""scikit-learn's commonest scorers on Foldwise's metrics.
+
+Its own spend more on checking their input than a shared fit takes. Any case out of the ordinary
+goes to the real scorer, so that results and errors stay the same.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
+
+from foldwise.core.dataset import Schema
+from foldwise.core.prediction import Prediction
+from foldwise.metrics import METRICS, SMALLEST_COUNT, score
+
+_BY_NAME = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced_accuracy",
+    "roc_auc": "roc_auc",
+    "neg_log_loss": "log_loss",
+    "r2": "r2",
+    "neg_mean_squared_error": "mse",
+    "neg_root_mean_squared_error": "rmse",
+    "neg_mean_absolute_error": "mae",
+    "neg_mean_poisson_deviance": "deviance",
+}
+_BY_METHOD = {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}
+
+
+@dataclass(frozen=True)
+class QuickScorer:
+    scoring: Any
+    real: Any
+
+    def __call__(self, estimator: Any, X: Any, y: Any) -> float:
+        if self.scoring is None:
+            metric = _BY_METHOD.get(getattr(type(estimator), "score", None))
+        else:
+            metric = _BY_NAME.get(self.scoring) if isinstance(self.scoring, str) else None
+        value = np.nan
+        if metric and type(estimator).__module__.startswith("foldwise.") and np.ndim(y) == 1:
+            of = _of_classes if "classification" in METRICS[metric].tasks else _of_numbers
+            value = METRICS[metric].sign * of(metric, estimator, X, np.asarray(y))
+        return value if np.isfinite(value) else self.real(estimator, X, y)
+
+
+def _of_numbers(metric: str, estimator: Any, X: Any, y: np.ndarray) -> float:
+    if hasattr(estimator, "classes_"):
+        return np.nan
+    values = estimator.predict(X)
+    if metric == "deviance" and (values.min() < SMALLEST_COUNT or y.min() < 0):
+        return np.nan
+    return score(metric, y.astype(float), Prediction(values), Schema("count", "", []))
+
+
+def _of_classes(metric: str, estimator: Any, X: Any, y: np.ndarray) -> float:
+    classes = getattr(estimator, "classes_", None)
+    if classes is None or (metric == "roc_auc" and len(classes) != 2):
+        return np.nan
+    truth = classes.searchsorted(y).clip(max=len(classes) - 1)
+    if not (classes[truth] == y).all() or not np.bincount(truth, minlength=len(classes)).all():
+        return np.nan
+    if metric == "log_loss":
+        prediction = Prediction(truth, probabilities=estimator.predict_proba(X))
+    elif metric != "roc_auc":
+        prediction = Prediction(classes.searchsorted(estimator.predict(X)))
+    elif hasattr(estimator, "decision_function"):
+        prediction = Prediction(truth, np.outer(estimator.decision_function(X), [-1, 1]))
+    else:
+        prediction = Prediction(truth, estimator.predict_proba(X))
+    schema = Schema("classification", "", [], list(map(str, classes)), positive=1)
+    return score(metric, truth, prediction, schema)

@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.model_selection import KFold
+from support import customers, dataset_of
+
+from foldwise.core.errors import FoldwiseError
+from foldwise.core.splits import unpack
+from foldwise.data.splits import ValidationOptions, make_dealer, make_splits, small_folds
+
+
+def every_split(dataset, **options):
+    """Test rows, folds, inner folds and calibration folds."""
+    options = ValidationOptions(**options)
+    splits = make_splits(dataset, options, seed=0)
+    found = [s for parts in (splits.outer, splits.folds, *splits.inner) for s in unpack(parts)]
+    dealer = make_dealer(dataset, splits.blocks, options, 0)
+    return found + small_folds(dealer, found[0].train, 3)
+
+
+@given(st.integers(0, 999), st.sampled_from(["test", "nested"]), st.booleans(), st.booleans())
+def test_groups_and_time_govern_every_split(seed, assessment, grouped, timed):
+    generator = np.random.default_rng(seed)
+    frame = customers(400, seed).assign(
+        subject=generator.integers(60, size=400), day=generator.integers(50, size=400)
+    )
+    roles = ({"group": "subject"} if grouped else {}) | ({"time": "day"} if timed else {})
+    for train, test in every_split(dataset_of(frame, "Churn", **roles), assessment=assessment):
+        assert len(train) > 0 < len(test)
+        assert not set(train) & set(test)
+        if grouped:
+            assert not set(frame.subject[train]) & set(frame.subject[test])
+        if timed:
+            assert frame.day[train].max() < frame.day[test].min()
+
+
+def test_folds_cover_the_training_rows_once_a_repeat_and_never_the_test_rows():
+    dataset = dataset_of(customers(800), "Churn")
+    splits = make_splits(dataset, ValidationOptions(), seed=0)
+    [(train, test)] = unpack(splits.outer)
+    folds = unpack(splits.folds)
+    assert (splits.assessment, len(test), len(folds)) == ("test", 160, 10)
+    for repeat in (folds[:5], folds[5:]):
+        assert sorted(np.concatenate([fold.test for fold in repeat])) == list(train)
+        assert np.ptp([dataset.y[fold.test].sum() for fold in repeat]) <= 1
+    assert not splits.folds[:, test].any()
+    assert set(folds[0].test) != set(folds[5].test)
+
+
+def test_unshuffled_folds_are_the_textbook_ones():
+    dataset = dataset_of(customers(33), "tenure", features=["charge"])
+    options = ValidationOptions(folds=10, shuffle=False, assessment="none", copies="apart")
+    ours = [fold.test.tolist() for fold in unpack(make_splits(dataset, options, 0).folds)]
+    assert ours == [test.tolist() for _, test in KFold(10).split(dataset.y)]
+
+
+def test_copies_stay_on_one_side():
+    frame = pd.concat([customers(60)] * 3, ignore_index=True).drop(columns="id")
+    for train, test in every_split(dataset_of(frame, "Churn")):
+        assert not set(train % 60) & set(test % 60)
+
+
+@pytest.mark.parametrize("levels", [(2, 2), (4, 3, 2), (60,), (3, 3, 3, 3, 2)])
+def test_rows_that_repeat_by_nature_are_not_tied_together(levels):
+    generator = np.random.default_rng(0)
+    codes = np.column_stack([generator.integers(count, size=1500) for count in levels])
+    frame = pd.DataFrame(codes).map("v{}".format).add_prefix("c")
+    dataset = dataset_of(frame.assign(y=codes.sum(axis=1) % 2), "y")
+    assert len(set(make_splits(dataset, ValidationOptions(), 0).blocks)) == 1500
+
+
+def test_a_sample_keeps_every_class():
+    frame = customers(2000).assign(Churn=["a", "b"] * 999 + ["rare", "rare"])
+    dataset = dataset_of(frame, "Churn")
+    rows = np.arange(2000)
+    sample = make_dealer(dataset, rows, ValidationOptions(), 0).sample(rows, 50)
+    assert set(dataset.y[sample]) == {0, 1, 2}
+    assert len(set(sample)) == len(sample) <= 53
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"folds": 50}, "more than the table can fill"), ({"repeats": 2, "shuffle": False}, "same")],
+)
+def test_impossible_protocols_are_refused(options, message):
+    with pytest.raises(FoldwiseError, match=message):
+        make_splits(dataset_of(customers(30), "Churn"), ValidationOptions(**options), 0)

@@ -11,7 +11,7 @@ from PIL import Image
 from presentation.made_up import AWKWARD, LONG, made_up, tree, trial, with_training
 
 from foldwise.core.records import Portrait
-from foldwise.figures import gallery, lessons, portraits, style, trees, validation
+from foldwise.figures import gallery, lessons, portraits, scores, style, trees, validation
 from foldwise.figures.fonts import LATIN, fonts_for
 from foldwise.figures.gallery import draw_all
 from foldwise.figures.options import FigureOptions
@@ -177,6 +177,10 @@ def test_a_validation_curve_spans_nine_orders_of_magnitude():
     assert ax.get_yscale() == "log"
     np.testing.assert_allclose(ax.lines[0].get_xydata(), list(errors.items()))
     assert ax.lines[1].is_dashed()
+    board = next(scores.leaderboard(result)).sheet.ax
+    for labels in (ax.get_yticklabels(), board.get_xticklabels()):
+        assert len(labels) >= 4
+        assert all(label.get_text().startswith("10") for label in labels)
 
 
 @pytest.mark.usefixtures("styled")

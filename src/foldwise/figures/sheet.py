@@ -28,7 +28,7 @@ from PIL import Image
 from foldwise.figures.fonts import shorten, widest, width, wrap
 from foldwise.figures.options import Drawn
 from foldwise.figures.style import LABEL, MUTED, SMALL, TITLE, Look
-from foldwise.figures.wording import scientific, tick_labels
+from foldwise.figures.wording import number, scientific, tick_labels
 
 EDGE, TICK, LINE = 12.0, 7.0, 1.3 * SMALL
 HEADING, SMALLEST_WIDTH, KEY_ROW = 50.0, 400.0, 15.0
@@ -154,9 +154,10 @@ def _ticks(axis: Axis, most: int) -> tuple[list[float], list[str]]:
         locator.set_params(numticks=most + 1)
     slack = (high - low) * 1e-9 if axis.get_scale() == "linear" else 0
     positions = [float(tick) for tick in locator() if low - slack <= tick <= high + slack]
-    if axis.get_scale() != "linear" and max(map(abs, positions), default=0) > 10_000:
-        return positions, [scientific(position) for position in positions]
-    return positions, tick_labels(positions)
+    if axis.get_scale() == "linear":
+        return positions, tick_labels(positions)
+    powers = any(tick and not 1e-4 <= abs(tick) <= 1e4 for tick in positions)
+    return positions, [scientific(tick) if powers else number(tick) for tick in positions]
 
 
 def _fix_ticks(axis: Axis, positions: list[float], labels: list[str], step: int) -> list[str]:
@@ -193,7 +194,7 @@ def _dress_x(ax: Axes, wide: float) -> tuple[float, float, float]:
         return TICK + LINE + longest * math.sin(SLANT), longest * math.cos(SLANT), 0
     _fix_ticks(ax.xaxis, positions, labels, math.ceil((longest + 4) / apart))
     ends = [width(label) / 2 for label in labels] or [0]
-    return TICK + LINE, ends[0], min(ends[-1], 40)
+    return TICK + LINE, ends[0], ends[-1]
 
 
 def _place_label(ax: Axes, axis: Axis, room: float, x: float = 0, y: float = 0) -> float:

@@ -18,7 +18,7 @@ from foldwise.figures.wording import cv_score, number, setting
 from foldwise.store.result import Result
 
 MOST_PORTRAITS, MOST_NODES, WIDEST_HANGING = 3, 50, 720
-BOX, PAD, NAME, BRANCH = 28.0, 7.0, 130.0, 130.0
+BOX, PAD, NAME, BRANCH = 28.0, 7.0, 150.0, 200.0
 
 
 class Box(NamedTuple):

@@ -102,7 +102,7 @@ def scan_column(cells: pa.Array, told: ColumnType | None, options: DataOptions) 
     if not sample or any(map(is_number, sample)):
         scan = scan_numbers(cells, options.missing)
         if (not len(scan.strays) and sample) or _mostly_fits(scan, cells):
-            return None if scan.codes else scan
+            return scan
         sample = _sample(cells)
     if 2 * sum(map(is_date, sample[:30])) >= len(sample[:30]) > 0:
         scan = scan_dates(cells, options.missing)
@@ -124,7 +124,10 @@ def stray_problem(name: str, cells: pa.Array, scan: Scan) -> FoldwiseError | Non
         return None
     remedy = f" If the column holds labels, set {type_override(name, 'category')}."
     if scan.strays[0] == 0:
-        remedy += " If that row holds units or a second header, delete it."
+        remedy += (
+            " If that row holds units, delete it; if it holds the names, set data.header=true "
+            "or data.skip_rows."
+        )
     return FoldwiseError(stray_error(name, cells, scan) + remedy)
 
 

@@ -23,9 +23,8 @@ from foldwise.data.scan import Cell, Scan
 
 _EPOCH = dt.date(1970, 1, 1).toordinal()
 _SECONDS = 86_400
-_MONTHS = (
-    "january february march april may june july august september october november december"
-).split()
+_MONTHS = "january february march april may june july august september october november december"
+_SERIAL_OF_EPOCH = 25_569
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _DAY, _NAME = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<m>[a-z]{3,9})\.?"
 _YEAR = r"(?P<y>\d{4}|\d\d)"
@@ -63,7 +62,7 @@ class Day(NamedTuple):
 
 def _days(year: str, month: str, day: str) -> float:
     full_year = int(year) + (0 if len(year) == 4 else 2000 if int(year) < 69 else 1900)
-    named = (number for number, name in enumerate(_MONTHS, 1) if name.startswith(month))
+    named = (number for number, name in enumerate(_MONTHS.split(), 1) if name.startswith(month))
     try:
         date = dt.date(full_year, int(month) if month.isdecimal() else next(named, 0), int(day))
     except ValueError:
@@ -71,12 +70,15 @@ def _days(year: str, month: str, day: str) -> float:
     return date.toordinal() - _EPOCH
 
 
-def _read_day(text: str, compact: bool = False) -> Day:
+def _read_day(text: str, bare: bool = False) -> Day:
+    """With ``bare``, 20240131 and a spreadsheet's 45322 count too: the column is known as dates."""
     text = " ".join(text.casefold().split())
+    if bare and re.fullmatch(r"[2-6]\d{4}(\.\d+)?", text):
+        return Day(*[float(text) - _SERIAL_OF_EPOCH] * 2)
     if found := _EITHER_ORDER.fullmatch(text):
         one, _, other, year = found.groups()
         return Day(_days(year, other, one), _days(year, one, other))
-    for pattern in [*_CLEAR_DAYS, _COMPACT_DAY] if compact else _CLEAR_DAYS:
+    for pattern in [*_CLEAR_DAYS, _COMPACT_DAY] if bare else _CLEAR_DAYS:
         if found := pattern.fullmatch(text):
             days = _days(found["y"], found["m"], found.groupdict().get("d") or "1")
             return Day(days, days)
@@ -133,7 +135,7 @@ def _scan_spellings(text: pa.Array) -> Scan:
     day_codes, day_texts = encode(parts.field("day"))
     clock_codes, clock_texts = encode(parts.field("clock"))
     spellings = day_texts.to_pylist()
-    days = np.array([_read_day(day, compact=True) for day in spellings]).reshape(-1, 2)
+    days = np.array([_read_day(day, bare=True) for day in spellings]).reshape(-1, 2)
     clocks = np.array([_read_clock(clock) for clock in clock_texts.to_pylist()])
     both = (days[day_codes] * _SECONDS + clocks[clock_codes, None]) / _SECONDS
     by_day, by_month = (spread(values, codes, np.nan) for values in both.T)

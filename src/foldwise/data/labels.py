@@ -15,6 +15,7 @@ from foldwise.data.names import fold, tidy
 YES = frozenset(["yes", "y", "true", "t", "1", "是", "ja", "oui", "sí", "si", "wahr", "vrai"])
 NO = frozenset(["no", "n", "false", "f", "0", "否", "nein", "non", "falsch", "faux"])
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_FULL_STOP = re.compile(r"(?<=[^\W\d]{2})\.$")
 _WHOLE_WITH_POINT = re.compile(r"(?<=\d)[.,]00?$")
 
 
@@ -56,7 +57,11 @@ def in_order(levels: Collection[str]) -> list[str]:
 
 def _key(label: str) -> str:
     folded = fold(label)
-    return _WHOLE_WITH_POINT.sub("", folded) if _NUMBER.fullmatch(folded) else folded
+    return (
+        _WHOLE_WITH_POINT.sub("", folded)
+        if _NUMBER.fullmatch(folded)
+        else _FULL_STOP.sub("", folded)
+    )
 
 
 def _is_variant(label: str, usual: str, counts: dict[str, int]) -> bool:

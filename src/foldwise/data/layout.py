@@ -28,6 +28,8 @@ from foldwise.data.options import DataOptions
 HEAD_ROWS = 120
 _MOST_TITLE_ROWS = 40
 _COLUMNS_JUDGED = 60
+_YEAR = re.compile(r"^(?:19|20)\d\d(?:$|[-/])")
+_UNIT_MARK = re.compile(r"[-–—]?|\(\D.*\)|\[\D.*\]")
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|合计|总计|合計):?")
 
 Row = list[str]
@@ -89,7 +91,19 @@ class _Head:
 
     def words_over_values(self, index: int) -> bool:
         row = self.rows[index]
-        return any(_is_word(row[column]) for column in self.valued if column < len(row))
+        cells = [row[column] for column in self.valued if column < len(row)]
+        words, values = sum(map(_is_word, cells)), [cell for cell in cells if _is_value(cell)]
+        # A slip among measurements does not make their row a header.
+        return words > len(values) or (words > 0 and all(_YEAR.search(cell) for cell in values))
+
+    def holds_units(self, index: int) -> bool:
+        """Under a header: units over all the values, and no label in any other column."""
+        if index + 1 >= len(self.rows) or len(self.rows[index]) != self.width or self.width < 2:
+            return False
+        marked = [bool(_UNIT_MARK.fullmatch(cell)) for cell in self.rows[index]]
+        words = {c for c in self.valued if _is_word(self.rows[index][c]) and not marked[c]}
+        fits = all(mark or column in words for column, mark in enumerate(marked))
+        return bool(self.valued) and fits and (_filled(self.rows[index]) > 1 or not words)
 
     def all_words(self, index: int) -> bool:
         return all(_is_word(cell) for cell in self.rows[index][:_COLUMNS_JUDGED] if cell)
@@ -171,7 +185,9 @@ def find_layout(rows: Sequence[Row], options: DataOptions, expected: Expected) -
             "(data.skip_rows sets how many)."
         )
     if has_header:
-        return Layout(head.rows[index], positions[index] + 1, True, notes)
+        units = head.holds_units(index + 1)
+        notes += ["Skipped a row of units below the header."] * units
+        return Layout(head.rows[index], positions[index + units] + 1, True, notes)
     notes.append(
         "The first row is data, so the columns are named column_1, column_2 and so on "
         "(data.header=true reads it as names)."

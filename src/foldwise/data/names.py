@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from foldwise.core.errors import FoldwiseError, suggest
 
@@ -17,6 +18,10 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """The form in which two spellings of one name or label are equal."""
     return " ".join(unicodedata.normalize("NFKC", tidy(text)).casefold().split())
+
+
+def _letters(name: str) -> str:
+    return fold(name).replace(" ", "").replace("_", "")
 
 
 def default_name(position: int) -> str:
@@ -41,19 +46,24 @@ def unique_names(typed: Sequence[str]) -> list[str]:
 
 
 class Names:
-    """Looks up columns whatever their case or padding."""
+    """Looks up columns whatever their case, spaces or underscores."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names = list(names)
         self._exact = set(self.names)
-        self._folded: dict[str, list[str]] = defaultdict(list)
+
+    @cached_property
+    def _by_letters(self) -> dict[str, list[str]]:
+        groups = defaultdict(list)
         for name in self.names:
-            self._folded[fold(name)].append(name)
+            groups[_letters(name)].append(name)
+        return groups
 
     def match(self, wanted: str) -> str | None:
         if tidy(wanted) in self._exact:
             return tidy(wanted)
-        alike = self._folded.get(fold(wanted), [])
+        alike = self._by_letters.get(_letters(wanted), [])
+        alike = [name for name in alike if fold(name) == fold(wanted)] or alike
         if len(alike) > 1:
             raise FoldwiseError(
                 f"{wanted!r} could be column {alike[0]!r} or {alike[1]!r}. Spell it exactly."

@@ -78,6 +78,8 @@ def _judge(shape: str) -> Shape:
 
 
 def is_number(cell: str) -> bool:
+    if _FULL_WIDTH.search(cell):
+        cell = unicodedata.normalize("NFKC", cell)
     return bool(_judge(cell.encode().translate(_DIGITS_AS_NINES).decode()).conventions)
 
 
@@ -129,9 +131,11 @@ def _scan_plain(text: pa.Array) -> Scan | None:
 def _are_codes(digits: pa.Array, values: np.ndarray) -> bool:
     """Whole numbers with leading zeros, or with too many digits to hold, are names of things."""
     offsets, data = text_bytes(digits)
-    starts = offsets[:-1][np.diff(offsets) > 1]
-    padded = (data[starts] == ord("0")).any() or (np.abs(values) >= _EXACT_INTEGERS).any()
-    return bool(padded and ((data >= ord("0")) & (data <= ord("9"))).all())
+    lengths = np.diff(offsets)
+    zeros = np.count_nonzero(data[offsets[:-1][lengths > 1]] == ord("0"))
+    padded = zeros and (zeros >= max(2, len(digits) / 20) or np.ptp(lengths[lengths > 0]) == 0)
+    named = padded or (np.abs(values) >= _EXACT_INTEGERS).any()
+    return bool(named and ((data >= ord("0")) & (data <= ord("9"))).all())
 
 
 def _shapes(text: pa.Array) -> tuple[np.ndarray, list[str]]:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import NonNegativeInt
+
 from foldwise.core.dataset import ColumnType, Task
 from foldwise.core.options import Options
 
@@ -17,16 +19,16 @@ class DataOptions(Options):
     time: str | None = None
     exposure: str | None = None
     positive: str | None = None
-    drop: list[str] = []  # noqa: RUF012 (pydantic copies defaults)
-    features: list[str] = []  # noqa: RUF012
-    types: dict[str, ColumnType] = {}  # noqa: RUF012
+    drop: list[str] = []
+    features: list[str] = []
+    types: dict[str, ColumnType] = {}
 
     sheet: str | None = None
     separator: str | None = None
     encoding: str | None = None
     header: bool | None = None
-    skip_rows: int | None = None
+    skip_rows: NonNegativeInt | None = None
     decimal: Literal["point", "comma"] | None = None
     day_first: bool | None = None
-    missing: list[str] = []  # noqa: RUF012
-    labels: list[str] = []  # noqa: RUF012
+    missing: list[str] = []
+    labels: list[str] = []

@@ -84,7 +84,7 @@ def _number_reason(column: Typed, unnamed: bool) -> str:
     saved_index = unnamed or _SAVED_INDEX.fullmatch(column.name)
     if present < 3 or (2 * column.distinct < present and not saved_index):
         return ""
-    if column.values[0] % 1 > 0:
+    if np.floor(column.values[0]) < column.values[0]:
         return ""
     values = column.values[np.isfinite(column.values)]
     if len(values) < 3 or (values != np.floor(values)).any():

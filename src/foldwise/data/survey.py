@@ -24,6 +24,8 @@ _SPELLINGS = {
     "day": "Dates have the day first in {}.",
     "month": "Dates have the month first in {}.",
     "grouped": "Numbers have thousands separators in {}.",
+    "codes": "Digits are read as labels in {}, for their leading zeros or their length "
+    "(data.types sets a type).",
 }
 
 
@@ -70,14 +72,17 @@ def _type_columns(
         cells, table.columns[position] = whole(table.columns[position]), None
         told: ColumnType | None = wishes.types.get(name)
         scan = scan_column(cells, told or table.declared.get(position), options)
-        if scan and wishes.roles.get(name) == "group":
-            # Long ids would lose digits as numbers, and a word among them is just another id.
-            if scan.type == "number" or len(scan.strays):
-                scan = None
-        if scan is None:
+        # As numbers, long ids would lose digits, and a word among them is just another id.
+        if (
+            scan
+            and wishes.roles.get(name) == "group"
+            and (scan.type == "number" or len(scan.strays))
+        ):
+            scan = None
+        if scan is None or (scan.codes and not told and position not in table.declared):
             wanted = name in wishes.roles or name in wishes.features
-            kind = "text" if told == "text" else "category" if told or wanted else None
-            typed[name] = read_words(name, cells, kind, options)  # type: ignore[arg-type]
+            typed[name] = read_words(name, cells, told or ("category" if wanted else None), options)
+            typed[name].parsing = {"codes": True} if scan else {}
             continue
         if table.separator == "semicolon" and scan.type == "number":
             scan.usual = None
@@ -97,8 +102,8 @@ def _spelling_notes(columns: Iterable[Typed]) -> list[str]:
     notes = []
     for column in columns:
         spelt[column.parsing.get("convention", "")].append(column.name)
-        if column.parsing.get("grouped"):
-            spelt["grouped"].append(column.name)
+        for key in column.parsing.keys() & _SPELLINGS.keys():
+            spelt[key].append(column.name)
         if unit := column.parsing.get("unit"):
             units[unit].append(column.name)
         if column.labels and column.labels.merged:

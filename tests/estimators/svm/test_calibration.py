@@ -3,6 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import log_loss
 
 from foldwise.estimators import LandmarkSVMClassifier, LinearSVMClassifier, SVMClassifier
@@ -25,13 +27,16 @@ def table(n_rows, intercepts):
     [SVMClassifier(kernel="linear"), LinearSVMClassifier(), LandmarkSVMClassifier(n_landmarks=30)],
     ids=repr,
 )
-def test_probabilities_come_close_to_the_truth(model, intercepts):
+def test_probabilities_mean_what_they_say(model, intercepts):
     X, y, truth = table(6000, intercepts)
-    model.set_params(probability=True).fit(X[:1500], y[:1500])
+    platt = CalibratedClassifierCV(model, ensemble=False).fit(X[:1500], y[:1500])
+    model = clone(model).set_params(probability=True).fit(X[:1500], y[:1500])
     X, y, truth = X[1500:], y[1500:], truth[1500:]
     predicted = model.predict_proba(X)
-    assert log_loss(y, predicted) < log_loss(y, truth) + 0.05
-    np.testing.assert_allclose(predicted.mean(axis=0), truth.mean(axis=0), atol=0.025)
+    assert log_loss(y, predicted) < log_loss(y, platt.predict_proba(X)) + 0.01
+    fifths = predicted.argsort(axis=0).reshape(5, -1, len(intercepts))
+    errors = [np.take_along_axis(predicted - truth, fifth, 0).mean(axis=0) for fifth in fifths]
+    assert np.abs(errors).mean() < 0.03
 
 
 def test_an_overfitted_model_is_not_confident_on_noise():

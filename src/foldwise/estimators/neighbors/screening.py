@@ -11,7 +11,7 @@ from foldwise.estimators.geometric import memory_budget, middle
 from foldwise.estimators.neighbors.shortlist import insert, precedes
 
 RUN = 64  # bounds are tested this many at a time, with vector instructions
-TILE_ROWS = 16 * RUN
+TILE_ROWS = 2048
 TILE_QUERIES = 128  # a tile of bounds then stays in the processor's cache
 UNDERFLOW = 1e-30
 
@@ -58,47 +58,78 @@ def _screen(
     distances: np.ndarray,
     rows: np.ndarray,
 ) -> None:
+    hits = np.empty(TILE_ROWS + 1, np.int64)
     for first in range(0, len(queries), block):
         for start in range(0, len(train), TILE_ROWS):
             bounds = np.dot(left[first : first + block], right[start : start + TILE_ROWS].T)
-            for offset in range(len(bounds)):
-                query = first + offset
-                _sift(bounds[offset], order[start:], train, queries, query, unit, distances, rows)
+            for query in range(first, first + len(bounds)):
+                own, done = bounds[query - first], np.float32(-np.inf)
+                if start == 0:
+                    # Measuring the likeliest rows first spares the list most of its churn.
+                    done = _guess_limit(own, distances.shape[1])
+                    count = _collect(own, np.float32(-np.inf), done, hits)
+                    _measure(hits, count, order, start, train, queries, query, distances, rows)
+                count = _collect(own, done, np.float32(distances[query, -1] * unit), hits)
+                _measure(hits, count, order, start, train, queries, query, distances, rows)
 
 
 @njit(cache=True, nogil=True)
-def _sift(
-    bounds: np.ndarray,
-    order: np.ndarray,
-    train: np.ndarray,
-    queries: np.ndarray,
-    query: int,
-    unit: float,
-    distances: np.ndarray,
-    rows: np.ndarray,
-) -> None:
-    limit = np.float32(distances[query, -1] * unit)
+def _guess_limit(bounds: np.ndarray, k: int) -> np.float32:
+    """Return a value that a little over k bounds lie below, by bisecting a float's bits."""
+    low, high = 0, 0x7F800000
+    while high - low > 2**12:
+        bits = (low + high) // 2
+        limit, count = np.int32(bits).view(np.float32), np.int32(0)
+        for place in range(len(bounds)):
+            count = np.int32(count + (bounds[place] <= limit))
+        low, high = (bits, high) if count < k else (low, bits)
+        if k <= count <= k + k // 4:
+            break
+    return np.int32(high).view(np.float32)
+
+
+@njit(cache=True, nogil=True)
+def _collect(bounds: np.ndarray, above: np.float32, limit: np.float32, hits: np.ndarray) -> int:
+    """List the places whose bound exceeds ``above`` but not ``limit``, and count them."""
+    count = 0
     for start in range(0, len(bounds), RUN):
-        if start + RUN <= len(bounds) and not _any_within(bounds, start, limit):
+        if start + RUN <= len(bounds) and not _any_within(bounds, start, above, limit):
             continue
         for place in range(start, min(start + RUN, len(bounds))):
-            if bounds[np.uint64(place)] > limit:
-                continue
-            row, worst, worst_row = order[place], distances[query, -1], rows[query, -1]
-            if not precedes(0.0, row, worst, worst_row):
-                continue  # the list is full of earlier copies of the query
-            total = 0.0
-            for column in range(train.shape[1]):
-                step = train[row, column] - queries[query, column]
-                total += step * step
-            if precedes(total, row, worst, worst_row):
-                insert(distances, rows, query, total, row)
-                limit = np.float32(distances[query, -1] * unit)
+            bound = bounds[np.uint64(place)]
+            hits[np.uint64(count)] = place
+            count += (bound > above) & (bound <= limit)
+    return count
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _any_within(bounds: np.ndarray, start: int, limit: np.float32) -> bool:
+def _any_within(bounds: np.ndarray, start: int, above: np.float32, limit: np.float32) -> bool:
     found = False
     for place in range(RUN):
-        found |= bounds[np.uint64(start + place)] <= limit
+        bound = bounds[np.uint64(start + place)]
+        found |= (bound > above) & (bound <= limit)
     return found
+
+
+@njit(cache=True, nogil=True)
+def _measure(
+    hits: np.ndarray,
+    count: int,
+    order: np.ndarray,
+    start: int,
+    train: np.ndarray,
+    queries: np.ndarray,
+    query: int,
+    distances: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    for hit in range(count):
+        row, worst, worst_row = order[start + hits[hit]], distances[query, -1], rows[query, -1]
+        if not precedes(0.0, row, worst, worst_row):
+            continue  # the list is full of earlier copies of the query
+        total = 0.0
+        for column in range(train.shape[1]):
+            step = train[row, column] - queries[query, column]
+            total += step * step
+        if precedes(total, row, worst, worst_row):
+            insert(distances, rows, query, total, row)

@@ -12,10 +12,12 @@ def precedes(distance: float, row: int, other_distance: float, other_row: int) -
 @njit(cache=True, nogil=True)
 def insert(distances: np.ndarray, rows: np.ndarray, query: int, distance: float, row: int) -> None:
     """Put a row in its place on a query's list. The last one drops out."""
-    place = distances.shape[1] - 1
-    while place and precedes(distance, row, distances[query, place - 1], rows[query, place - 1]):
-        distances[query, place] = distances[query, place - 1]
-        rows[query, place] = rows[query, place - 1]
-        place -= 1
-    distances[query, place] = distance
-    rows[query, place] = row
+    one, own = np.uint64(1), np.uint64(query)  # unsigned indices skip the test for negatives
+    place = np.uint64(distances.shape[1] - 1)
+    while place:
+        other_distance, other_row = distances[own, place - one], rows[own, place - one]
+        if precedes(other_distance, other_row, distance, row):
+            break
+        distances[own, place], rows[own, place] = other_distance, other_row
+        place -= one
+    distances[own, place], rows[own, place] = distance, row

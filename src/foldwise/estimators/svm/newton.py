@@ -61,7 +61,7 @@ class _Descent:
     def settle(
         self, stiffness: np.ndarray, preload: np.ndarray, cap: np.ndarray, tol: float, max_iter: int
     ) -> bool:
-        """Step until the gain in sight is at most ``tol`` of the objective. Say if it came to be."""
+        """Step until the gain in sight is at most ``tol`` of the objective. Say if it is."""
         while self.steps < max_iter:
             self.steps += 1
             loads = stiffness * self.shortfalls + preload

@@ -171,7 +171,9 @@ def test_a_validation_curve_spans_nine_orders_of_magnitude():
     errors = {1: 0.4077, 4: 0.0432, 15: 1.81e8}
     result = with_training(
         made_up([], grids={"polynomial": {"degree": list(errors)}}),
-        trials=[trial("polynomial", {"degree": d}, [e], "rmse") for d, e in errors.items()],
+        trials=[
+            trial("polynomial", {"degree": d}, [e], "rmse", named=True) for d, e in errors.items()
+        ],
     )
     ax = next(validation.validation(result)).sheet.ax
     assert ax.get_yscale() == "log"

@@ -50,7 +50,7 @@ class GeometricEstimator(BaseEstimator):
         """Return the rows, and the target as numbers or as positions in ``classes_``."""
         for variant in variants:
             variant._validate_params()
-        first = variants[0]
+        first: Any = variants[0]
         X, y = validate_data(first, X, y, dtype=np.float64, order="C")
         if is_classifier(first):
             check_classification_targets(y)
@@ -63,8 +63,8 @@ class GeometricEstimator(BaseEstimator):
             for name in ("n_features_in_", "feature_names_in_", "classes_"):
                 if name in vars(first):
                     setattr(variant, name, getattr(first, name))
-                else:
-                    vars(variant).pop(name, None)
+                elif hasattr(variant, name):
+                    delattr(variant, name)
         return _measurable(X), y
 
     def _read_query(self, X: Any) -> np.ndarray:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import config_context
-from sklearn.datasets import make_classification
+from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import ParameterGrid
 from sklearn.svm import SVC, SVR
@@ -84,6 +84,15 @@ def test_a_large_offset_changes_nothing(name):
     np.testing.assert_allclose(far.decision_function(X + 1e8), near.decision_function(X), atol=1e-3)
 
 
+def test_unscaled_columns_reach_a_lower_objective_than_libsvm():
+    X, y = load_breast_cancer(return_X_y=True)
+    ours, theirs = (
+        (fit.coef_**2).sum() / 2 + np.maximum(0, 1 - (2 * y - 1) * fit.decision_function(X)).sum()
+        for fit in (kind(kernel="linear").fit(X, y) for kind in (SVMClassifier, SVC))
+    )
+    assert ours <= theirs
+
+
 @pytest.mark.parametrize("unit", [1e-9, 1e12])
 def test_the_targets_unit_changes_nothing(unit):
     X, y = table(100)
@@ -135,7 +144,7 @@ def test_a_matrix_beyond_the_budget_is_never_made():
         SVMClassifier().fit(X, y).predict(X)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-    assert peak < 6 * 2**20
+    assert peak < 8 * 2**20  # the whole matrix takes 34 MB
 
 
 def test_an_overflowing_kernel_is_refused():

@@ -81,10 +81,11 @@ def test_variants_equal_lone_fits_on_tied_data(kind):
         np.testing.assert_allclose(scores(variant, X), scores(alone, X), atol=1e-10)
 
 
+@pytest.mark.parametrize("n_classes", [2, 4])
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_memory_budget_changes_no_answer(kind):
+def test_the_memory_budget_changes_no_answer(kind, n_classes):
     X = np.random.default_rng(0).normal(size=(700, 4))
-    y = (X[:, 0] * X[:, 1] + X[:, 2] > 0) * 1
+    y = np.digitize(X[:, 0] * X[:, 1] + X[:, 2], [0, 1, 2]) % n_classes
     expected = scores(kind().fit(X, y), X)
     with config_context(working_memory=0.2):
         np.testing.assert_allclose(scores(kind().fit(X, y), X), expected, atol=1e-7)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -67,10 +68,33 @@ class KernelColumns:
             _exponents(products, np.einsum("ij,ij->i", rows, rows), self._norms, kernel.gamma, out)
             np.exp(out, out=out)
         elif not _powers(products, kernel.gamma, kernel.coef0, kernel.degree, out):
+            also = ", or lower gamma or degree" if kernel.name == "poly" else ""
             raise FoldwiseError(
-                f"The {kernel.name} kernel overflows on these rows. "
-                "Scale the columns, or lower gamma or degree."
+                f"The {kernel.name} kernel overflows on these rows. Scale the columns{also}."
             )
+
+
+class RecentRows:
+    """As many rows of the kernel matrix as the budget holds. The longest unused make way."""
+
+    def __init__(self, kernel: Kernel, X: np.ndarray) -> None:
+        self._X, self._compute = X, KernelColumns(kernel, X)
+        capacity = max(1, memory_budget() // (4 * len(X)))
+        self.values = np.empty((capacity, len(X)), np.float32)
+        self._slot_of, self._row_in = np.zeros(len(X), np.intp), np.full(capacity, -1)
+        self._last_use, self._clock = np.zeros(capacity, np.int64), 0
+
+    def fetch(self, rows: np.ndarray) -> np.ndarray:
+        """Return where these rows now lie in ``values``. Ask for no more than it holds."""
+        self._clock += 1
+        held = self._row_in[self._slot_of[rows]] == rows
+        self._last_use[self._slot_of[rows[held]]] = self._clock
+        if len(missing := rows[~held]):
+            slots = self._last_use.argpartition(len(missing) - 1)[: len(missing)]
+            self.values[slots] = self._compute(self._X[missing])
+            self._slot_of[missing], self._row_in[slots] = slots, missing
+            self._last_use[slots] = self._clock
+        return self._slot_of[rows]
 
 
 class Gram:
@@ -85,6 +109,10 @@ class Gram:
         thin = kernel.name == "linear" and X.shape[1] < len(X) // 4
         if 4 * len(X) ** 2 <= memory_budget() and not thin:
             self._matrix = KernelColumns(kernel, self._X)(self._X)
+
+    @cached_property
+    def _recent(self) -> RecentRows:
+        return RecentRows(self.kernel, self._X)
 
     def shift(self, rows: np.ndarray, weights: np.ndarray) -> float:
         """Return what a weighted sum of these rows gains when measured from zero."""
@@ -102,6 +130,11 @@ class Gram:
             return (self._X @ (weights @ self._X[rows]))[at]
         if self._matrix is not None:
             return add_rows(self._matrix, rows, weights, np.zeros(len(self._X)))[at]
+        if 2 * len(at) > len(self._X):  # else a whole row costs too much more than the part
+            recent, total = self._recent, np.zeros(len(self._X))
+            for block in blocks(len(rows), len(self._X)):
+                add_rows(recent.values, recent.fetch(rows[block]), weights[block], total)
+            return total[at]
         columns, total = KernelColumns(self.kernel, self._X[at]), np.zeros(len(at))
         for block in blocks(len(rows), len(at)):
             values = columns(self._X[rows[block]])

@@ -130,7 +130,7 @@ def _join(
 ) -> tuple[Expansion, np.ndarray]:
     """Put solutions over the rows that any of them needs, and return those rows' positions too."""
     coefs = np.array([solution.coefs for solution in solutions])
-    support = coefs.any(axis=(0, 1)).nonzero()[0]
+    support = np.flatnonzero(coefs.any(axis=(0, 1)))
     support = support[owners[support].argsort(kind="stable")]
     counts = np.bincount(owners[support], minlength=owners.max() + 1)
     intercepts = np.array([solution.intercepts for solution in solutions])

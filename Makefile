@@ -7,7 +7,7 @@ export MLFLOW_DISABLE_TELEMETRY := true
 export DVC_NO_ANALYTICS := 1
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench lock setup
+.PHONY: run test lint bench pycaret lock setup
 
 run: setup
 	"$(BIN)/dvc" repro
@@ -25,6 +25,11 @@ bench: setup
 	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --compile-bytecode \
 		--constraint requirements.lock --requirement benchmarks/peers.txt
 	"$(BIN)/python" benchmarks/run.py $(ONLY)
+
+# PyCaret needs older libraries than Foldwise, and Python 3.11.
+pycaret: setup
+	"$(BIN)/uv" venv --quiet --python 3.11 .venv-pycaret
+	"$(BIN)/uv" pip install --quiet --python .venv-pycaret --compile-bytecode pycaret==3.3.2
 
 lock: setup
 	"$(BIN)/uv" pip compile --quiet --universal --python-version 3.11 --all-extras \

@@ -12,7 +12,8 @@ figures:
   formats:
   - png
   extras: []
-conf_hash: d132bdbeb20d96f7
+  panel_models: []
+conf_hash: 6f4f299932c6594a
 data_file: data
 validation:
   folds: auto

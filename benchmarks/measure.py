@@ -1,9 +1,13 @@
 """What the benchmarks share: a case is ours against a peer, timed in the same run."""
 
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
+
+import psutil
 
 
 @dataclass(frozen=True)
@@ -22,3 +26,30 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
+
+
+@contextmanager
+def watching_memory(idle: Collection[psutil.Process] = ()) -> Iterator[list[float]]:
+    """Give a list whose one item becomes the peak MB of this process and its children.
+
+    ``idle`` ones, such as a peer's waiting workers, are not counted.
+    """
+    me, peak, done = psutil.Process(), [0.0], threading.Event()
+
+    def watch() -> None:
+        while True:
+            total = 0
+            for process in (me, *me.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    total += 0 if process in idle else process.memory_info().rss
+            peak[0] = max(peak[0], total / 1e6)
+            if done.wait(0.1):
+                return
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield peak
+    finally:
+        done.set()
+        watcher.join()

@@ -25,6 +25,7 @@ figures:
   dpi: 110
   formats: [png] # also svg, pdf
   extras: [] # panel, folds, losses
+  panel_models: [] # narrows the panel to these families
 
 # For DVC: which conf/ params.yaml came from, and which file to watch.
 conf_hash: ${foldwise_conf_hash:}

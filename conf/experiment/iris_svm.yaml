@@ -22,3 +22,4 @@ model:
     landmarks: {gamma: 0.7, preprocess: {scale: false}}
 figures:
   extras: [panel, losses]
+  panel_models: [svm, linear_svm]

@@ -16,7 +16,7 @@ from foldwise.core.errors import FoldwiseError, suggest
 from foldwise.core.prediction import Prediction
 
 # A tree's leaf may predict exactly zero; one such row should cost much, but not infinity.
-SMALLEST_PROBABILITY = 1e-15
+SMALLEST_PROBABILITY = float(np.finfo(float).eps)
 SMALLEST_COUNT = 1e-6
 
 

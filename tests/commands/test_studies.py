@@ -9,16 +9,6 @@ import foldwise
 from foldwise.store.studies import open_result
 
 STUDIES = [path.stem for path in (ROOT / "conf/experiment").glob("*.yaml")]
-    "line",
-    "cosine",
-    "exam",
-    "iris_logistic",
-    "iris_svm",
-    "knn",
-    "trees",
-    "iris_trees",
-    "counts",
-]
 
 
 @pytest.fixture(scope="module")

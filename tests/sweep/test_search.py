@@ -8,6 +8,7 @@ import pytest
 from support import ROOT, board, customers, metrics
 
 from foldwise.estimators import KNNClassifier
+from foldwise.sweep.finish import score_group
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 QUICK = ("tracking=off", "validation.assessment=test", "validation.repeats=1")
@@ -18,7 +19,7 @@ def scored(monkeypatch):
     """The size of each group that is cross-validated on a fold."""
     from foldwise.sweep import validate
 
-    sizes, real = [], validate.score_group
+    sizes, real = [], score_group
     monkeypatch.setattr(
         validate, "score_group", lambda group, *rest: sizes.append(len(group)) or real(group, *rest)
     )

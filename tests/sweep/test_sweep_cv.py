@@ -73,6 +73,15 @@ def test_several_scorers_groups_fit_parameters_and_training_scores():
     assert_same(ours.fit(X, y, **extra), peer.fit(X, y, **extra), 1e-5)
 
 
+@pytest.mark.parametrize("estimator", [KNNClassifier(), LogisticClassifier(), SVMClassifier()])
+def test_the_quick_scorers_equal_scikit_learns(estimator):
+    X, y = TIED[0], np.where(TIED[1] == 1, "no", "yes")
+    names = ["accuracy", "balanced_accuracy", "roc_auc", "f1_macro"]
+    names += ["neg_log_loss"] * hasattr(estimator, "predict_proba")
+    ours, peer = (k(estimator, {}, scoring=names, refit=False) for k in (SweepCV, GridSearchCV))
+    assert_same(ours.fit(X, y), peer.fit(X, y))
+
+
 def test_a_failing_candidate_stops_no_other():
     with pytest.warns(FitFailedWarning, match="3 of 9"):
         sweep = SweepCV(KNNClassifier(), {"n_neighbors": [1, 1000, 5]}, cv=3).fit(*WINE)

@@ -66,6 +66,9 @@ class Predictor:
             yield self._describe(piece.X, piece.exposure, explain)
 
     def _describe(self, X: pd.DataFrame, exposure: Any, explain: bool) -> pd.DataFrame:
+        if len(X) == 0:
+            # Estimators refuse to predict nothing, so a blank row gives the columns.
+            return self._describe(X.reindex([0]), None, explain)[:0]
         encoded, classes = self._model.encoder.transform(X), self.schema.classes
         values, _, probabilities = self._model.predict_encoded(encoded, exposure)
         columns: dict[str, Any] = {
@@ -74,7 +77,9 @@ class Predictor:
         if probabilities is not None:
             columns |= {f"p_{label}": probabilities[:, n] for n, label in enumerate(classes)}
         if explain:
-            columns["explanation"] = self.estimator.explain(encoded, naming=self._model.naming)
+            lead = "" if exposure is None else "per unit of exposure: "
+            lines = self.estimator.explain(encoded, naming=self._model.naming)
+            columns["explanation"] = [lead + line for line in lines]
         return pd.DataFrame(columns)
 
     def coefficients(self, level: float = 0.95) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from sklearn.utils import indexable
 from foldwise.sweep.engine import open_engine
 from foldwise.sweep.options import EngineOptions
 from foldwise.sweep.pipelines import Scored, Shared, group_pipelines, score_pipelines
+from foldwise.sweep.scorers import QuickScorer
 
 
 class SweepCV(GridSearchCV):
@@ -61,7 +62,8 @@ class SweepCV(GridSearchCV):
         )
         self.multimetric_ = isinstance(self.scoring, list | tuple | set | dict)
         scorers = self._scorers()
-        self.scorer_ = scorers if self.multimetric_ else scorers["score"]
+        real = {name: scorer.real for name, scorer in scorers.items()}
+        self.scorer_ = real if self.multimetric_ else real["score"]
         self.n_splits_ = len(splits)
 
         shared = Shared(X, y, fit_params, scorers, self.return_train_score)
@@ -96,12 +98,15 @@ class SweepCV(GridSearchCV):
         return clone(self.estimator).set_params(**clone(params, safe=False))
 
     def _scorers(self) -> dict[str, Any]:
-        if not self.multimetric_:
-            return {"score": check_scoring(self.estimator, self.scoring)}
-        named = self.scoring if isinstance(self.scoring, dict) else {s: s for s in self.scoring}
-        if self.refit and not callable(self.refit) and self.refit not in named:
-            raise ValueError(f"With several scorers, refit must be False or one of {list(named)}.")
-        return {name: check_scoring(self.estimator, scoring) for name, scoring in named.items()}
+        named = {"score": self.scoring}
+        if self.multimetric_:
+            named = self.scoring if isinstance(self.scoring, dict) else {s: s for s in self.scoring}
+            if self.refit and not callable(self.refit) and self.refit not in named:
+                raise ValueError(f"With several scorers, refit must be False or in {list(named)}.")
+        return {
+            name: QuickScorer(scoring, check_scoring(self.estimator, scoring))
+            for name, scoring in named.items()
+        }
 
     def _report(self, scored: list[Scored]) -> None:
         errors = [one.error for one in scored if one.error]

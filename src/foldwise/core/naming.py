@@ -12,6 +12,7 @@ class Naming:
 
     The estimator was given ``(raw - center) / scale`` for each column in ``features``.
     ``classes`` follows the order of ``classes_``, and ``rows`` numbers the training rows.
+    A regressor learned ``(y - offset) / unit``.
     A field left as None means the estimator's own names, units or positions.
     """
 
@@ -20,6 +21,8 @@ class Naming:
     center: np.ndarray | None = None
     scale: np.ndarray | None = None
     rows: np.ndarray | None = None
+    offset: float = 0.0
+    unit: float = 1.0
 
     def feature_names(self, fitted: object) -> list[str]:
         names = self.features or getattr(fitted, "feature_names_in_", None)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from foldwise.figures import held_out, lessons, portraits, scores, trees, validation
 from foldwise.figures.fonts import fonts_for
@@ -25,13 +27,14 @@ STANDARD = (
     lessons.loss,
     scores.importance,
 )
-EXTRAS = {"panel": portraits.panel, "folds": lessons.folds, "losses": lessons.losses}
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def draw_all(result: Result, options: FigureOptions, folder: Path) -> list[Drawn]:
     """Write ``folder/<name>.png`` for each figure, and any other formats beside it."""
-    painters = [*STANDARD, *(EXTRAS[extra] for extra in dict.fromkeys(options.extras))]
+    panel = partial(portraits.panel, models=options.panel_models)
+    extras: dict[str, Any] = {"panel": panel, "folds": lessons.folds, "losses": lessons.losses}
+    painters = [*STANDARD, *(extras[extra] for extra in dict.fromkeys(options.extras))]
     gallery: dict[str, Drawn] = {}
     # Each picture is compressed on a second thread while the next is drawn.
     with house_style(fonts_for(_users_text(result))), ThreadPoolExecutor(1) as writer:

@@ -9,11 +9,15 @@ from foldwise.core.records import Record
 
 
 class FigureOptions(Options):
-    """PNG is written whatever ``formats`` says. ``extras`` are the textbook figures."""
+    """PNG is written whatever ``formats`` says. ``extras`` are the textbook figures.
+
+    ``panel_models`` narrows the panel to some families.
+    """
 
     dpi: int = Field(110, ge=30, le=600)
     formats: list[Literal["png", "svg", "pdf"]] = Field(["png"])
     extras: list[Literal["panel", "folds", "losses"]] = Field([])
+    panel_models: list[str] = []
 
 
 class Drawn(Record):

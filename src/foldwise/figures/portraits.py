@@ -1,6 +1,6 @@
 """Each portrayed candidate's decision regions or fitted curve, alone and side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 from foldwise.figures.fonts import shorten, wrap
@@ -43,9 +43,10 @@ def portraits(result: Result) -> Iterator[Picture]:
         yield Picture(drawn, sheet)
 
 
-def panel(result: Result) -> Iterator[Picture]:
+def panel(result: Result, models: Collection[str] = ()) -> Iterator[Picture]:
     """The best few, in the order in which they were asked for."""
     training, portrayed = result.training, _portrayed(result)
+    portrayed = [i for i in portrayed if not models or training.trials[i].model in models]
     # A baseline that was only added as the floor would spoil a panel of named candidates.
     chosen = [index for index in portrayed if training.trials[index].named] or portrayed
     shown = sorted(chosen[:MOST_PANELS])
@@ -62,7 +63,7 @@ def panel(result: Result) -> Iterator[Picture]:
         ax.set_title("\n".join(wrap(line, PANEL[0], LABEL) for line in (trial.name, *scores)))
     ringed = any(training.portraits[index].support is not None for index in shown)
     title = f"{subject}s" if subject.endswith("curve") else subject
-    count = f"The best {len(shown)} of {len(chosen)}" if len(shown) < len(chosen) else "All"
+    count = f"The best {len(shown)} of {len(chosen)}" if len(shown) < len(chosen) else len(shown)
     subtitle = f"{count} candidates on the same rows, with CV as mean ± SD over the folds"
     sheet.finish(title, subtitle, _key(plot, ringed), _held(result))
     caption = _caption(result, ringed)

@@ -38,7 +38,7 @@ def hash_dataset(dataset: Dataset) -> str:
 
 def write_prepared(folder: Path, dataset: Dataset, preparation: Preparation) -> None:
     write_record(preparation, folder, "prepared/preparation")
-    dataset.X.to_parquet(folder / "prepared/features.parquet", index=False, use_dictionary=False)
+    dataset.X.to_feather(folder / "prepared/features.arrow")
     arrays = {role: values for role in _ROLES if (values := getattr(dataset, role)) is not None}
     np.savez(folder / "prepared/roles.npz", allow_pickle=False, **arrays)
 
@@ -51,7 +51,7 @@ def read_preparation(folder: Path) -> Preparation:
 
 def read_dataset(folder: Path, preparation: Preparation) -> Dataset:
     manifest = read_manifest(folder, "prepare")
-    X = pd.read_parquet(manifest.verified(folder, "prepared/features.parquet"))
+    X = pd.read_feather(manifest.verified(folder, "prepared/features.arrow"))
     with np.load(manifest.verified(folder, "prepared/roles.npz")) as roles:
         return Dataset(X=X, schema=preparation.table, **roles)
 

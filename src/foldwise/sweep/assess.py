@@ -17,6 +17,7 @@ from foldwise.sweep.workspace import Workspace
 SHUFFLES = 3
 MOST_ROWS_SHUFFLED = 500
 MOST_COLUMNS_SHUFFLED = 30
+MOST_CELLS_SHUFFLED = 10_000_000
 LEARNING_SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
 MOST_LEARNING_ROWS = 50_000
 
@@ -52,8 +53,9 @@ def shuffle_losses(
     """The score lost by shuffling each column among held-out rows, shaped (columns, shuffles)."""
     dataset, metric = workspace.dataset, workspace.metric
     model = workspace.fit_one(candidate, split.train, METRICS[metric].needs_probabilities)
-    rows = workspace.dealer.sample(split.test, MOST_ROWS_SHUFFLED)
     copies = 1 + len(columns) * SHUFFLES
+    affordable = max(20, MOST_CELLS_SHUFFLED // (copies * dataset.X.shape[1]))
+    rows = workspace.dealer.sample(split.test, min(affordable, MOST_ROWS_SHUFFLED))
     # All shuffles go through the model in one call; the first copy stays as it is.
     stacked = np.tile(rows, copies)
     X: pd.DataFrame = dataset.X.take(stacked).reset_index(drop=True)

@@ -75,15 +75,20 @@ class Finish:
             if trial.scored and (trial.named or index in self.best.values())
         ]
         families = [self.trials[index].model for index in shown]
+        detailed = [
+            index
+            for index in shown
+            if index in self.best.values()
+            or families.count(self.trials[index].model) <= MOST_DETAILED_IN_A_FAMILY
+        ]
+        # Alone, a fit starts from nothing, so its loss curve tells the whole story.
+        groups = [(index,) for index in detailed]
+        groups += group(self.candidates, [index for index in shown if index not in detailed])
         rows = self.splits.development
-        for members in group(self.candidates, shown):
-            detailed = [
-                index in self.best.values()
-                or families.count(self.trials[index].model) <= MOST_DETAILED_IN_A_FAMILY
-                for index in members
-            ]
+        for members in groups:
             candidates = [self.candidates[index] for index in members]
-            yield ("portraits", members), partial(portray, candidates, detailed, rows, self.plane)
+            work = partial(portray, candidates, members[0] in detailed, rows, self.plane)
+            yield ("portraits", members), work
 
     def _probes(self) -> Tasks:
         chosen = self.choice.nested or [self.choice.winner] * len(self.rounds)

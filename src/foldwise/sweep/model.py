@@ -1,6 +1,6 @@
 """A fitted estimator with its preprocessing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,8 @@ class Model:
 
     @property
     def naming(self) -> Naming:
-        return self.encoder.naming(self.classes, self.rows)
+        naming = self.encoder.naming(self.classes, self.rows)
+        return replace(naming, offset=self.offset, unit=self.unit)
 
     def predict(self, X: pd.DataFrame, exposure: np.ndarray | None = None) -> Prediction:
         return self.predict_encoded(self.encoder.transform(X), exposure)

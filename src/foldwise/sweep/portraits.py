@@ -21,7 +21,7 @@ _FACTS = ("theta_", "deviance_", "log_likelihood_", "dispersion_")
 
 def portray(
     group: Sequence[Candidate],
-    detailed: Sequence[bool],
+    detailed: bool,
     rows: np.ndarray,
     plane: Slice,
     workspace: Workspace,
@@ -49,9 +49,9 @@ def portray(
             fit=score_all(dataset.y[seen], fits[n], dataset.schema),
             facts=_facts(estimator),
             support=None if support is None else train[support],
-            loss_curve=list(getattr(estimator, "loss_curve_", [])),
-            **_coefficients(models[n]) if detailed[n] else {},
-            **_tree(models[n], encoded_train, dataset.y[train]) if detailed[n] else {},
+            loss_curve=list(getattr(estimator, "loss_curve_", [])) if detailed else [],
+            **_coefficients(models[n]) if detailed else {},
+            **_tree(models[n], encoded_train, dataset.y[train]) if detailed else {},
         )
 
     return [one if isinstance(one, Exception) else portrait(n) for n, one in enumerate(fitted)]

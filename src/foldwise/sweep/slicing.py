@@ -11,25 +11,36 @@ from foldwise.data.dealer import Dealer
 
 MOST_POINTS = 600
 MOST_LEVELS = 12
+MOST_PROBE_CELLS = 2_000_000
 Truth = Callable[[np.ndarray], np.ndarray]
 
 
 def make_slice(
-    dealer: Dealer, rows: np.ndarray, ranked: list[str], wanted: list[str], truth: Truth | None
+    dealer: Dealer,
+    rows: np.ndarray,
+    association: dict[str, float],
+    wanted: list[str],
+    truth: Truth | None,
 ) -> Slice:
-    """Take the ``wanted`` columns, then the most telling numbers, then categories."""
+    """Take the ``wanted`` columns, then those that tell most about the target."""
     X, classes = dealer.dataset.X, dealer.dataset.schema.classes
     for name in wanted:
         if name not in X.columns:
             raise FoldwiseError(f"selection.slice names {name!r}. {suggest(name, X.columns)}")
-    known = X.take(dealer.sample(rows, 20_000))
-    coarse = {name: known[name].dtype == "category" or known[name].nunique() < 3 for name in ranked}
-    usable = [name for name in sorted(ranked, key=coarse.__getitem__) if known[name].notna().any()]
+    known = X.take(rows)
+    # A column with few values makes a dull axis, so it must be far more telling to be chosen.
+    appeal = {
+        name: (share + 0.01) / (3 if known[name].dtype == "category" or values < 3 else 1)
+        for name, share in association.items()
+        if (values := known[name].nunique())
+    }
+    usable = sorted(appeal, key=lambda name: -appeal[name])
     names = list(dict.fromkeys([*wanted, *usable]))[: 2 if classes else 1]
     if not wanted:
         names.sort(key=X.columns.get_loc)
     shown = dealer.sample(rows, MOST_POINTS)
-    steps = 400 if len(names) == 1 else 160 if len(rows) <= 500 else 80
+    affordable = max(30, int((MOST_PROBE_CELLS / X.shape[1]) ** 0.5))
+    steps = 400 if len(names) == 1 else min(affordable, 160 if len(rows) <= 500 else 100)
     axes = [_axis(known[name], X[name].take(shown), steps, len(names)) for name in names]
     return Slice(
         axes=axes,
@@ -51,7 +62,7 @@ def _axis(column: pd.Series, shown: pd.Series, steps: int, axes: int) -> Axis:
             name=name, grid=grid, points=np.where(places < 0, np.nan, places), levels=levels
         )
     low, high = column.min(), column.max()
-    margin = (high - low) * (0.06 if axes == 2 else 0) if high > low else 0.5
+    margin = (high - low) * (0.06 if axes == 2 else 0.01) if high > low else 0.5
     grid = np.linspace(low - margin, high + margin, steps)
     return Axis(name=name, grid=grid, points=shown.to_numpy())
 

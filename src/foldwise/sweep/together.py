@@ -38,7 +38,10 @@ def fit_all(variants: Sequence[Any], X: Any, y: Any, **fit_params: Any) -> list[
         return fit_all(first, X, y, **fit_params) + fit_all(second, X, y, **fit_params)
     messages = list(dict.fromkeys(_heard.messages))
     said = messages[0] if len(messages) == 1 else "The solver stopped before it converged."
-    return ["" if getattr(v, "converged_", not messages) else said for v in variants]
+    return [
+        "" if getattr(one, "converged_", not messages) else getattr(one, "convergence_note_", said)
+        for one in variants
+    ]
 
 
 @contextmanager

@@ -160,8 +160,11 @@ class SVMRegressor(RegressorMixin, KernelMachine):
 
     def explain(self, X: Any, naming: Naming | None = None) -> list[str]:
         """Give a line for each row: its prediction, and the largest parts of it."""
-        queries, describe = self._read_query(X), self._describer(naming or Naming())
-        return [describe(row, self.dual_coef_[0], self.intercept_[0]) for row in queries]
+        naming = naming or Naming()
+        queries, describe = self._read_query(X), self._describer(naming)
+        coefs = self.dual_coef_[0] * naming.unit
+        intercept = self.intercept_[0] * naming.unit + naming.offset
+        return [describe(row, coefs, intercept) for row in queries]
 
     def _setting(self) -> Hashable:
         return self.C, self.tol, self.max_iter, self.epsilon

@@ -29,7 +29,7 @@ from .encoding import Categories, as_table, encode, find_categories
 from .gains import gains_at
 from .growing import grow
 from .layout import CART, NONE, UNLIMITED, Rule, Table, Tree
-from .routing import answer
+from .routing import answer, level_ties
 from .sorting import sort_columns
 from .wording import Wording, empty_branches
 
@@ -86,8 +86,8 @@ class BaseTree(BaseEstimator, ABC):
         query: LastQuery[np.ndarray] | None = LastQuery() if len(variants) > 1 else None
         by_rule: dict[Rule, list[Self]] = {}
         for variant in variants:
-            vars(variant).pop("feature_names_in_", None)
-            vars(variant).update(learned, _query=query)
+            variant.__dict__.pop("feature_names_in_", None)
+            variant.__dict__.update(learned, _query=query)
             by_rule.setdefault(variant._rule(len(weights)), []).append(variant)
         entries = sort_columns(table)
         while by_rule:
@@ -196,7 +196,8 @@ class BaseTreeClassifier(ClassifierMixin, BaseTree):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self._answer(self._columns(X))[0]
+        probabilities = self._answer(self._columns(X))[0]
+        return probabilities if self._method == CART else level_ties(probabilities)
 
     def predict(self, X: Any) -> np.ndarray:
         likeliest = self.predict_proba(X).argmax(axis=1)

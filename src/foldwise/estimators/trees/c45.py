@@ -45,7 +45,7 @@ class C45Classifier(BaseTreeClassifier):
     def _gaps(self, columns: np.ndarray) -> np.ndarray:
         """C4.5 parts no values within 1e-5. That must shrink for columns in very small units."""
         half_spans = np.fmax.reduce(columns, axis=1) / 2 - np.fmin.reduce(columns, axis=1) / 2
-        return np.fmin(1e-5, 2e-3 * half_spans)
+        return np.where(half_spans < 0.005, 1e-6 * half_spans, 1e-5)
 
     def _settle_thresholds(self, tree: Tree, table: Table) -> Tree:
         """Lower each threshold to a value that occurs somewhere in the training rows."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .layout import CASE, RANK_SHIFT, inner
+from .layout import CASE, RANK_SHIFT, inner, lean
 
 
 def root_cases(weights: np.ndarray) -> np.ndarray:
@@ -11,7 +11,7 @@ def root_cases(weights: np.ndarray) -> np.ndarray:
     return cases
 
 
-@inner
+@lean
 def count_classes(cases: np.ndarray, target: np.ndarray, counts: np.ndarray) -> float:
     """Write the weight of each class in ``counts``, and return the total."""
     for k in range(len(counts)):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .cases import count_classes, deal_cases, join_cases, measure_branches, root_cases
 from .layout import (
     C45,
     CART,
@@ -23,7 +24,6 @@ from .layout import (
     make_leaf,
     with_room,
 )
-from .cases import count_classes, deal_cases, join_cases, measure_branches, root_cases
 from .sorting import deal_entries, is_constant, join_entries
 from .splits import (
     WHOLE,
@@ -111,7 +111,7 @@ def _grow(
         node["child"], node["children"], below = n_nodes, count, node["depth"] + 1
         nodes, values = with_room(nodes, n_nodes + count), with_room(values, n_nodes + count)
         # The largest branch goes last, so that few large copies are alive at once.
-        largest = np.argmax(shares)
+        largest = int(np.argmax(shares))
         for turn in range(count):
             i = (largest + turn) % count
             nodes[n_nodes + i]["code"], nodes[n_nodes + i]["depth"] = codes[i], below
@@ -193,7 +193,10 @@ def _search(
     splits: list[Split],
 ) -> None:
     sums, groups, logs = scratch.sums, scratch.groups, scratch.logs
+    rival = -np.inf  # C4.5 needs every column's gain; the others need only the best
     for f in range(len(entries)):
+        if f and rule.method != C45:
+            rival = max(rival, splits[f - 1].gain)
         if is_constant(entries, f, start, stop):
             splits[f] = Split(-np.inf, 0.0, NONE, NONE)
             continue
@@ -201,7 +204,7 @@ def _search(
         if table.levels[f] == 0:
             column, gap, crowd = table.columns[f], table.gaps[f], table.crowds[f]
             splits[f] = split_number(
-                line, cases, column, gap, crowd, table.outputs, place, rule, sums, logs
+                line, cases, column, gap, crowd, table.outputs, rival, place, rule, sums, logs
             )
             continue
         count = sum_groups(line, cases, place.labels, groups)

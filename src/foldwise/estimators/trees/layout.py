@@ -8,6 +8,8 @@ from numba.extending import register_jitable
 
 kernel = njit(cache=True, nogil=True, error_model="numpy")
 inner = register_jitable(error_model="numpy")  # compiled into the kernels that call it
+# For helpers that allocate nothing: counting references would cost more than their own work.
+lean = register_jitable(error_model="numpy", _nrt=False, forceinline=True)
 
 ID3, C45, CART = range(3)
 GINI, ENTROPY, SQUARED_ERROR = range(3)
@@ -90,7 +92,7 @@ def with_room(array: np.ndarray, length: int) -> np.ndarray:
     return longer
 
 
-@inner
+@lean
 def make_leaf(node: np.void) -> None:
     node["feature"] = node["missing"] = NONE
     node["child"] = node["children"] = node["subset_start"] = node["subset_stop"] = 0

@@ -2,10 +2,16 @@
 
 import numpy as np
 
-from .layout import NONE, inner, kernel
+from .layout import NONE, kernel, lean
 
 UNSEEN = -1.0  # the code of a category that training never met
 EVERY_BRANCH, EMPTY_BRANCH = -1, -2
+
+
+def level_ties(weights: np.ndarray) -> np.ndarray:
+    """Make classes equal that differ from the heaviest only by rounding, so the first wins."""
+    heaviest = weights.max(axis=-1, keepdims=True)
+    return np.where(weights > heaviest * (1 - 1e-12), heaviest, weights)
 
 
 @kernel
@@ -59,7 +65,7 @@ def follow(
     return steps
 
 
-@inner
+@lean
 def _follow(nodes: np.ndarray, subsets: np.ndarray, at: int, value: float, blends: bool) -> int:
     node = nodes[at]
     if np.isnan(value):
@@ -81,7 +87,7 @@ def _follow(nodes: np.ndarray, subsets: np.ndarray, at: int, value: float, blend
     return EMPTY_BRANCH if blends else node["child"] + heavier(nodes, at)
 
 
-@inner
+@lean
 def heavier(nodes: np.ndarray, at: int) -> int:
     """Return which of a node's two branches took more weight: the second, in a tie."""
     first = nodes[at]["child"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .layout import MISSING_RANK, POSITION, RANK_SHIFT, Table, inner, kernel
+from .layout import MISSING_RANK, POSITION, RANK_SHIFT, Table, inner, kernel, lean
 
 
 def sort_columns(table: Table) -> np.ndarray:
@@ -35,7 +35,7 @@ def _rank(values: np.ndarray, order: np.ndarray, coded: bool, gap: float, line: 
     return crowd
 
 
-@inner
+@lean
 def is_constant(entries: np.ndarray, feature: int, start: int, stop: int) -> bool:
     return entries[feature, start] >> RANK_SHIFT == entries[feature, stop - 1] >> RANK_SHIFT
 
@@ -51,8 +51,8 @@ def deal_entries(entries: np.ndarray, bounds: np.ndarray, branch: np.ndarray) ->
         if is_constant(entries, feature, start, stop):
             continue
         line = entries[feature, start:stop]
-        for own in range(len(bounds)):
-            cursor[own] = bounds[own] - start
+        for i in range(len(bounds)):
+            cursor[i] = bounds[i] - start
         for i in range(len(line)):
             goal = branch[line[i] & POSITION]
             own = np.uint64(goal >> RANK_SHIFT)
@@ -79,7 +79,7 @@ def join_entries(entries: np.ndarray, start: int, stop: int, first: int, last: i
     return joined
 
 
-@inner
+@lean
 def _shifted(entry: int, by: int) -> int:
     """The mask keeps the stale positions of a constant column from spilling into its rank."""
     return entry & ~POSITION | (entry + by) & POSITION

@@ -20,6 +20,7 @@ from .layout import (
     SQUARED_ERROR,
     Rule,
     inner,
+    lean,
 )
 
 EVERY_SUBSET_UP_TO = 10
@@ -43,7 +44,7 @@ class Split(NamedTuple):
     missing: int
 
 
-@inner
+@lean
 def xlogx(x: float, logs: np.ndarray) -> float:
     """Return x·log₂x, which ``logs`` holds for whole numbers."""
     whole = int(x)
@@ -52,7 +53,7 @@ def xlogx(x: float, logs: np.ndarray) -> float:
     return x * np.log2(x) if x > 0 else 0.0
 
 
-@inner
+@lean
 def purity(
     sums: np.ndarray, line: int, labels: int, w: float, rule: Rule, logs: np.ndarray
 ) -> float:
@@ -63,7 +64,7 @@ def purity(
     return total - xlogx(w, logs) if rule.criterion == ENTROPY else total / w
 
 
-@inner
+@lean
 def purity_of_halves(
     sums: np.ndarray, labels: int, left: float, right: float, entropy: bool, logs: np.ndarray
 ) -> float:
@@ -88,12 +89,16 @@ def split_number(
     gap: float,
     crowd: int,
     classes: int,
+    rival: float,
     place: Place,
     rule: Rule,
     sums: np.ndarray,
     logs: np.ndarray,
 ) -> Split:
-    """Find the best threshold in a sorted line of entries. The lowest wins a tie."""
+    """Find the best threshold in a sorted line of entries. The lowest wins a tie.
+
+    Thresholds that provably beat neither the best so far nor the ``rival`` gain are not scored.
+    """
     known, absent = _sum_missing(line, cases, place.labels, sums)
     weight = place.weight if rule.method == CART else place.weight - absent
     for label in range(place.labels):
@@ -107,11 +112,13 @@ def split_number(
     by_rows, entropy = rule.criterion == SQUARED_ERROR, rule.criterion == ENTROPY
     size = float(len(line)) if by_rows else weight
     cut, missing, tries, best_left = NONE, NONE, 0, 0.0
+    to_beat = before + rival * place.weight
+    reach, leap = _pace(weight, place.labels, rule)
 
     # CART puts the missing cells in the second branch (even alone), and then in the first.
     learns_missing = rule.method == CART and known < len(line)
     for turn in range(2 if learns_missing else 1):
-        left, left_rows = 0.0, 0
+        left, left_rows, resume = 0.0, 0, 0.0
         if turn == 1:
             left_rows, left = len(line) - known, _sum_missing(line, cases, place.labels, sums)[1]
         else:
@@ -131,10 +138,14 @@ def split_number(
             if left_size < least or size - left_size < least:
                 continue
             tries += 1
+            if left < resume:
+                continue
             score = purity_of_halves(sums, place.labels, left, weight - left, entropy, logs)
             if score > best + place.tolerance:
                 best, cut, best_left = score, i, left
                 missing = 1 - turn if learns_missing else NONE
+            elif reach > 0:
+                resume = left + (max(best, to_beat) - score - leap) * reach
     if cut == NONE:
         return Split(-np.inf, 0.0, NONE, NONE)
     if rule.method != C45:
@@ -145,19 +156,31 @@ def split_number(
     return Split(gain if allowed else -np.inf, _split_info(parts, place, logs), cut, NONE)
 
 
-@inner
+@lean
+def _pace(weight: float, labels: int, rule: Rule) -> tuple[float, float]:
+    """Return (reach, leap): moving weight w to the left adds at most w / reach + leap to purity.
+
+    The left side's purity can only fall. The right side's has a bounded slope, save that x·log₂x
+    dips to -0.531 below 1. Squared error has no such bound.
+    """
+    if rule.criterion == ENTROPY:
+        return 1 / (np.log2(max(weight, 1.0)) + 1.443), 0.531 * labels
+    return (0.0 if rule.criterion == SQUARED_ERROR else 0.5), 0.0
+
+
+@lean
 def _smallest_branch(weight: float, classes: int, min_leaf: float) -> float:
     """C4.5 asks for a tenth of the weight per class on each side of a threshold, up to 25."""
     tenth = 0.1 * weight / classes
     return min_leaf if tenth < min_leaf + SLACK else min(tenth, 25.0)
 
 
-@inner
+@lean
 def _split_info(parts: float, place: Place, logs: np.ndarray) -> float:
     return (xlogx(place.weight, logs) - parts) / place.weight
 
 
-@inner
+@lean
 def _sum_missing(
     line: np.ndarray, cases: np.ndarray, labels: int, sums: np.ndarray
 ) -> tuple[int, float]:
@@ -173,7 +196,7 @@ def _sum_missing(
     return known, weight
 
 
-@inner
+@lean
 def sum_groups(line: np.ndarray, cases: np.ndarray, labels: int, groups: np.ndarray) -> int:
     """Give each category present a line of ``groups``: its sums, its weight and its rows."""
     group, rank = -1, -1

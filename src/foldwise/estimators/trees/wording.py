@@ -11,7 +11,7 @@ from foldwise.core.naming import Naming
 
 from .encoding import Categories
 from .layout import NONE, Tree
-from .routing import UNSEEN, heavier
+from .routing import UNSEEN, heavier, level_ties
 
 
 class Visit(NamedTuple):
@@ -140,7 +140,7 @@ class Wording:
             "feature": None if feature == NONE else self.features[feature],
             "rows": 0.0 if empty else float(self.nodes[visit.at]["weight"]),
             "prediction": self._prediction(value),
-            "label": int(value.argmax()) if self.classes else None,
+            "label": int(level_ties(value).argmax()) if self.classes else None,
             "counts": (value * (not empty)).tolist() if self.classes else None,
             "cut": bool(feature != NONE and visit.depth == max_depth),
         }
@@ -199,7 +199,7 @@ class Wording:
         return f"= {level}", "before this branch, which had no training rows"
 
     def _prediction(self, value: np.ndarray) -> str:
-        return self.classes[value.argmax()] if self.classes else _number(value[0], 6)
+        return self.classes[level_ties(value).argmax()] if self.classes else _number(value[0], 6)
 
     def _outcome(self, at: int) -> str:
         value, weight = self.values[at], self.nodes[at]["weight"]

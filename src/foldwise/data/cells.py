@@ -35,6 +35,7 @@ class RawTable:
     separator: str | None = None
     declared: dict[int, ColumnType] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    conventions: dict[int, str] = field(default_factory=dict)  # of numbers converted on the way
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

@@ -7,11 +7,14 @@ it copes with padding and line breaks in quotes, and can say which line is wrong
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import Any, TextIO
+from typing import Any, BinaryIO
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
@@ -20,30 +23,35 @@ from foldwise.data.cells import TEXT, RawTable, counted, quote
 from foldwise.data.dialect import find_separator, named_separator, separator_name, split_lines
 from foldwise.data.layout import HEAD_ROWS, Expected, Layout, Row, data_rows, find_layout
 from foldwise.data.options import DataOptions
+from foldwise.data.shortcut import MISSING, NotPlainError, Shortcut, plan_shortcut
 
-BLOCK_CHARACTERS = 1 << 23
+BLOCK_BYTES = 1 << 21
 _HEAD_CHARACTERS = 1 << 18
 _LONGEST_LINE = 1 << 26
 _ONE_COLUMN = "\x1f"
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
-def _line(stream: TextIO) -> str:
+def _line(stream: BinaryIO) -> bytes:
     line = stream.readline(_LONGEST_LINE)
     if len(line) == _LONGEST_LINE:
         raise FoldwiseError(
-            f"A line is over {_LONGEST_LINE:,} characters long. Save the table with a row a line."
+            f"A line is over {_LONGEST_LINE:,} bytes long. Save the table with a row a line."
         )
     return line
 
 
-def _read_head(stream: TextIO) -> list[str]:
+def _decoded(lines: bytes) -> list[str]:
+    return io.StringIO(lines.decode(), newline=None).readlines()
+
+
+def _read_head(stream: BinaryIO) -> list[str]:
     lines: list[str] = []
     size = filled = 0
     while (
         filled < HEAD_ROWS and (size < _HEAD_CHARACTERS or filled < 12) and (line := _line(stream))
     ):
-        lines.append(line)
+        lines += _decoded(line)
         size += len(line)
         filled += not line.isspace()
     start = "".join(lines[:20])[:4000].lstrip()
@@ -72,60 +80,84 @@ def _fit_header(layout: Layout, body: list[Row], separator: str) -> list[str]:
 class _Blocks:
     """Parses the data rows. ``line`` counts the lines of the file that are already read."""
 
-    stream: TextIO
+    stream: BinaryIO
     separator: str
     names: list[str]
     line: int
+    shortcut: Shortcut
 
-    def parse(self, block: str) -> list[Any]:
-        if not block.endswith("\n"):
-            block += "\n"
-        lines = block.count("\n")
-        columns = self._regular(block, lines)
-        if columns is None:
-            return self._irregular(block, lines)
-        self.line += lines
-        return columns
-
-    def _regular(self, block: str, lines: int) -> list[Any] | None:
-        if self.separator == " " or ('"' in block and ' "' in block and self._pads_quotes(block)):
-            return None
+    def __post_init__(self) -> None:
         keys = [str(position) for position in range(len(self.names))]
-        data = block.encode()
+        types = self.shortcut.types
+        # Each block costs some time for each column, so wide tables get large blocks.
+        self._block_bytes = min(max(BLOCK_BYTES, len(keys) * BLOCK_BYTES >> 9), 1 << 26)
+        self._settings = (
+            arrow_csv.ReadOptions(column_names=keys, block_size=1 << 28, use_threads=False),
+            arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types={key: types.get(at, TEXT) for at, key in enumerate(keys)},
+                null_values=MISSING if types else [""],
+                strings_can_be_null=not types,
+                decimal_point=self.shortcut.mark,
+            ),
+        )
+
+    def parse(self, start: bytes) -> Iterator[list[Any]]:
+        """Yield the columns of each block. ``start`` holds the data rows that were read ahead."""
+        blocks = _whole_lines(start, self.stream, self._block_bytes)
+        if self.shortcut.types:
+            yield from self._side_by_side(blocks)
+            return
+        for block in blocks:
+            if columns := self._regular(block):
+                self.line += len(columns[0])
+            yield columns or self._irregular(_decoded(block))
+
+    def _side_by_side(self, blocks: Iterator[bytes]) -> Iterator[list[Any]]:
+        """With no irregular block to allow for, the stream may be read ahead."""
+        threads = min(8, pa.cpu_count())
+        with ThreadPoolExecutor(threads) as pool:
+            started = (pool.submit(self._regular, block) for block in blocks)
+            waiting = deque(islice(started, 2 * threads))
+            while waiting:
+                if (columns := waiting.popleft().result()) is None:
+                    raise NotPlainError
+                waiting.extend(islice(started, 1))
+                yield columns
+
+    def _regular(self, block: bytes) -> list[Any] | None:
+        quoted = b'"' in block
+        if self.separator == " " or (quoted and self._pads_quotes(block)):
+            return None
         try:
-            table = arrow_csv.read_csv(
-                pa.BufferReader(data),
-                arrow_csv.ReadOptions(column_names=keys, block_size=max(1 << 21, len(keys) << 13)),
-                arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
-                arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(keys, TEXT),
-                    null_values=[""],
-                    strings_can_be_null=True,
-                    check_utf8=False,
-                ),
-            )
+            columns = arrow_csv.read_csv(pa.BufferReader(block), *self._settings).columns
         except pa.ArrowInvalid:
             return None
-        columns = table.columns
-        if table.num_rows != lines or "\n" in (columns[-1][-1].as_py() or ""):
-            return None
+        if quoted:
+            lines = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+            if len(columns[0]) != lines or "\n" in str(columns[-1][-1].as_py()):
+                return None
         return columns
 
-    def _pads_quotes(self, block: str) -> bool:
-        return re.search(rf'(?m)(?:^|{re.escape(self.separator)}) +"', block) is not None
+    def _pads_quotes(self, block: bytes) -> bool:
+        """Arrow takes a quote after a space for part of the cell."""
+        data = np.frombuffer(block, np.uint8)
+        before = np.flatnonzero(data == ord('"')) - 1
+        before = before[data[before] == ord(" ")]
+        return bool(np.isin(data[before - 1], list(f"{self.separator} \n".encode())).any())
 
-    def _irregular(self, block: str, lines: int) -> list[Any]:
+    def _irregular(self, lines: list[str]) -> list[Any]:
         """A quoted cell may run past the block's end, into the stream."""
         source: list[str] = []
 
         def remembered() -> Iterator[str]:
-            for line in chain(io.StringIO(block), self.stream):
+            for line in chain(lines, chain.from_iterable(map(_decoded, self.stream))):
                 source.append(line)
                 yield line
 
         reader = split_lines(remembered(), self.separator)
         rows, width = [], len(self.names)
-        while reader.line_num < lines:
+        while reader.line_num < len(lines):
             number = self.line + reader.line_num + 1
             source.clear()
             try:
@@ -157,7 +189,10 @@ class _Blocks:
         )
 
 
-def read_delimited(stream: TextIO, options: DataOptions, expected: Expected) -> Iterator[RawTable]:
+def read_delimited(
+    stream: BinaryIO, options: DataOptions, expected: Expected, hurry: bool
+) -> Iterator[RawTable]:
+    """``stream`` is UTF-8. With ``hurry``, this may raise ``NotPlainError``."""
     skipped = sum(1 for _ in islice(stream, options.skip_rows or 0))
     head = _read_head(stream)
     separator = named_separator(options.separator) if options.separator else None
@@ -175,16 +210,24 @@ def read_delimited(stream: TextIO, options: DataOptions, expected: Expected) -> 
     if separator != _ONE_COLUMN:
         name = separator_name(separator)
         notes = [f"The separator is {'a ' + name if len(name) > 1 else repr(name)}.", *notes]
-    blocks = _Blocks(stream, separator, names, skipped + ends[layout.start])
+    shortcut = Shortcut()
+    if hurry and separator != " " and len(names) > 1:
+        shortcut = plan_shortcut(names, rows[layout.start :], options)
+    blocks = _Blocks(stream, separator, names, skipped + ends[layout.start], shortcut)
+    nothing = [pa.array([], TEXT)] * len(names)
+    empty = RawTable(names, nothing, layout.has_header, name, {}, notes, shortcut.proven)
+    parsed = blocks.parse("".join(head[ends[layout.start] :]).encode())
+    yield from data_rows(replace(empty, columns=columns) for columns in chain([nothing], parsed))
 
-    def chunks() -> Iterator[RawTable]:
-        block = "".join(head[ends[layout.start] :])
-        yield RawTable(names, [pa.array([], TEXT)] * len(names), layout.has_header, name, {}, notes)
-        while block := block + stream.read(BLOCK_CHARACTERS):
-            rest = _line(stream)
-            block = block + rest if rest else block.rstrip("\n")
-            if block:
-                yield RawTable(names, blocks.parse(block), layout.has_header, name, {}, notes)
-            block = ""
 
-    yield from data_rows(chunks())
+def _whole_lines(start: bytes, stream: BinaryIO, size: int) -> Iterator[bytes]:
+    """Yield blocks that end in a line feed, without the blank lines that end the file."""
+    while True:
+        body, rest = stream.read(size), _line(stream)
+        block, start = b"".join([start, body, rest]), b""
+        if rest.endswith(b"\n"):
+            yield block
+            continue
+        if block := block.rstrip(b"\r\n"):
+            yield block + b"\n"
+        return

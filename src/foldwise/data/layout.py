@@ -16,6 +16,7 @@ from foldwise.data.cells import (
     as_text,
     blank_out,
     counted,
+    is_stored_number,
     quote,
     whole,
 )
@@ -29,6 +30,7 @@ HEAD_ROWS = 120
 _MOST_TITLE_ROWS = 40
 _COLUMNS_JUDGED = 60
 _YEAR = re.compile(r"^(?:19|20)\d\d(?:$|[-/])")
+_UNIT = re.compile(r"^\D{1,2}$|[/°%]")
 _UNIT_MARK = re.compile(r"[-–—]?|\(\D.*\)|\[\D.*\]")
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|合计|总计|合計):?")
 
@@ -103,7 +105,11 @@ class _Head:
         marked = [bool(_UNIT_MARK.fullmatch(cell)) for cell in self.rows[index]]
         words = {c for c in self.valued if _is_word(self.rows[index][c]) and not marked[c]}
         fits = all(mark or column in words for column, mark in enumerate(marked))
-        return bool(self.valued) and fits and (_filled(self.rows[index]) > 1 or not words)
+        return (
+            bool(self.valued)
+            and fits
+            and all(_UNIT.search(self.rows[index][c]) or len(words) > 1 for c in words)
+        )
 
     def all_words(self, index: int) -> bool:
         return all(_is_word(cell) for cell in self.rows[index][:_COLUMNS_JUDGED] if cell)
@@ -202,8 +208,11 @@ def _take(table: RawTable, rows: np.ndarray) -> RawTable:
 def _without_empty_rows(table: RawTable) -> RawTable:
     empty = np.arange(len(table))
     for column in table.columns:
+        if is_stored_number(column) and not column.null_count:
+            return table
         cells = whole(column if len(empty) == len(table) else column.take(empty))
-        empty = empty[blank_out(as_text(cells), [""]).is_null().to_numpy(zero_copy_only=False)]
+        cells = cells if is_stored_number(cells) else blank_out(as_text(cells), [""])
+        empty = empty[cells.is_null().to_numpy(zero_copy_only=False)]
         if not len(empty):
             return table
     keep = np.ones(len(table), bool)

@@ -116,7 +116,7 @@ def _features(survey: Survey, keep: slice | np.ndarray) -> pd.DataFrame:
             features[column.name] = labels
             column.parsing["levels"] = labels.categories.tolist()
         elif column.type == "number":
-            features[column.name] = column.values[keep]
+            features[column.name] = np.require(column.values[keep], requirements="W")
         else:
             column.parsing["parts"] = []
             for part in DATE_PARTS:
@@ -127,7 +127,8 @@ def _features(survey: Survey, keep: slice | np.ndarray) -> pd.DataFrame:
                         name += "_"
                     features[name] = values
                     column.parsing["parts"].append([part, name])
-    return pd.DataFrame(features)
+    # Joining the columns into one block costs a copy, and pays only if there are many.
+    return pd.DataFrame(features, copy=len(features) > 50 or survey.rows < 50_000)
 
 
 def _describe(column: Typed, survey: Survey) -> Column:

@@ -13,11 +13,12 @@ import pyarrow as pa
 from foldwise.core.errors import FoldwiseError, suggest
 from foldwise.data.arff import is_arff, read_arff
 from foldwise.data.cells import RawTable
-from foldwise.data.decoding import find_encoding, open_bytes, open_text
+from foldwise.data.decoding import find_encoding, open_bytes, open_text, open_utf8
 from foldwise.data.delimited import read_delimited
 from foldwise.data.layout import Expected
 from foldwise.data.limits import check_limit
 from foldwise.data.options import DataOptions
+from foldwise.data.shortcut import SMALLEST_BYTES, NotPlainError
 from foldwise.data.typed_sources import read_frame, read_parquet
 
 Source: TypeAlias = Path | str | pd.DataFrame
@@ -47,16 +48,22 @@ def _check_exists(path: Path) -> None:
         raise FoldwiseError("This is a pipe or a device. Save the table to a file, and name that.")
 
 
-def _read_text(path: Path, options: DataOptions, expected: Expected) -> Iterator[RawTable]:
+def _read_text(
+    path: Path, options: DataOptions, expected: Expected, hurry: bool
+) -> Iterator[RawTable]:
     encoding = find_encoding(path, options.encoding)
     notes = []
     if not encoding.startswith("utf-8"):
         notes.append(f"The text is in {encoding} (data.encoding sets another).")
     try:
-        with open_text(path, encoding) as stream:
-            arff = is_arff(stream.read(1 << 17))
-        with open_text(path, encoding) as stream:
-            for chunk in read_arff(stream) if arff else read_delimited(stream, options, expected):
+        with open_text(path, encoding) as text:
+            if is_arff(text.read(1 << 17)):
+                text.seek(0)
+                yield from (replace(chunk, notes=notes) for chunk in read_arff(text))
+                return
+        with open_utf8(path, encoding) as stream:
+            hurry = hurry and path.stat().st_size >= SMALLEST_BYTES
+            for chunk in read_delimited(stream, options, expected, hurry):
                 yield replace(chunk, notes=notes + chunk.notes)
     except UnicodeError as error:
         raise FoldwiseError(
@@ -66,9 +73,12 @@ def _read_text(path: Path, options: DataOptions, expected: Expected) -> Iterator
 
 
 def read_chunks(
-    source: Source, options: DataOptions, expected: Expected, limit_rows: bool = False
+    source: Source, options: DataOptions, expected: Expected, at_once: bool = False
 ) -> Iterator[RawTable]:
-    """Yield at least one chunk. The last has all the notes."""
+    """Yield at least one chunk. The last has all the notes.
+
+    ``at_once`` says that all will be kept, so that limits apply and reading can start again.
+    """
     if isinstance(source, pd.DataFrame):
         yield read_frame(source)
         return
@@ -79,13 +89,13 @@ def read_chunks(
             start = stream.read(6)
             stream.seek(0)
             if start.startswith(b"PAR1\x15"):
-                yield from read_parquet(stream, limit_rows)
+                yield from read_parquet(stream, at_once)
             elif start.startswith(_WORKBOOKS):
                 from foldwise.data.workbook import read_workbook
 
                 yield from read_workbook(stream, options, expected)
             else:
-                yield from _read_text(path, options, expected)
+                yield from _read_text(path, options, expected, at_once)
     except (OSError, EOFError, zlib.error) as error:
         raise FoldwiseError(
             f"The file cannot be read ({getattr(error, 'strerror', None) or error}). Check that "
@@ -93,13 +103,21 @@ def read_chunks(
         ) from error
 
 
-def read_table(source: Source, options: DataOptions, expected: Expected) -> RawTable:
-    chunks, rows = [], 0
-    for chunk in read_chunks(source, options, expected, limit_rows=True):
-        chunks.append(chunk)
+def _within_limits(chunks: Iterator[RawTable]) -> list[RawTable]:
+    kept, rows = [], 0
+    for chunk in chunks:
+        kept.append(chunk)
         rows += len(chunk)
         check_limit("rows", rows)
-    if not rows:
+    return kept
+
+
+def read_table(source: Source, options: DataOptions, expected: Expected) -> RawTable:
+    try:
+        chunks = _within_limits(read_chunks(source, options, expected, at_once=True))
+    except NotPlainError:
+        chunks = _within_limits(read_chunks(source, options, expected))
+    if not len(chunks[0]):
         raise FoldwiseError(
             "The table has no rows of data. Save or export it again, with its rows."
         )

@@ -1,22 +1,23 @@
 """Read a whole source, and settle the type and the role of every column."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from foldwise.core.dataset import ColumnType, Role
-from foldwise.data.cells import RawTable, as_text, blank_out, quote, whole
+from foldwise.data.cells import RawTable, as_text, blank_out, is_stored_number, quote, whole
 from foldwise.data.columns import Typed, read_values, read_words, scan_column, stray_problem
 from foldwise.data.layout import Expected
 from foldwise.data.names import fold, tidy, unique_names
 from foldwise.data.numbers import is_number
 from foldwise.data.options import DataOptions
 from foldwise.data.roles import Wishes, assign_roles, find_wishes
-from foldwise.data.scan import Scan, agreed_conventions, check_finite
+from foldwise.data.scan import Cell, Scan, agreed_conventions, check_finite
 from foldwise.data.sources import Source, read_table
 
 _SPELLINGS = {
@@ -61,39 +62,52 @@ def _real_columns(table: RawTable) -> list[int]:
     return real if table.has_header or not real else list(range(real[-1] + 1))
 
 
+def _each(work: Callable[[int], Typed], items: Iterable[int], rows: int) -> list[Typed]:
+    """Long columns are worth a thread each: Arrow and NumPy release the GIL."""
+    if rows < 50_000:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(min(8, pa.cpu_count())) as pool:
+        return list(pool.map(work, items))
+
+
 def _type_columns(
     table: RawTable, names: dict[int, str], wishes: Wishes, options: DataOptions
 ) -> list[Typed]:
     """Empties ``table`` as it goes, so that its text and its numbers are not both in memory."""
-    typed: dict[str, Typed] = {}
     scans: dict[str, Scan] = {}
-    strays = {}
-    for position, name in names.items():
-        cells, table.columns[position] = whole(table.columns[position]), None
+
+    def read(position: int) -> Typed:
+        cells, table.columns[position] = table.columns[position], None
+        cells = cells if is_stored_number(cells) else whole(cells)
+        name = names[position]
         told: ColumnType | None = wishes.types.get(name)
         scan = scan_column(cells, told or table.declared.get(position), options)
         # As numbers, long ids would lose digits, and a word among them is just another id.
-        if (
-            scan
-            and wishes.roles.get(name) == "group"
-            and (scan.type == "number" or len(scan.strays))
-        ):
+        if scan and name == group and (scan.type == "number" or len(scan.strays)):
             scan = None
         if scan is None or (scan.codes and not told and position not in table.declared):
             wanted = name in wishes.roles or name in wishes.features
-            typed[name] = read_words(name, cells, told or ("category" if wanted else None), options)
-            typed[name].parsing = {"codes": True} if scan else {}
-            continue
+            told = told or ("category" if wanted else None)
+            column = read_words(name, whole(cells), told, options)
+            return replace(column, parsing={"codes": True}) if scan else column
         if table.separator == "semicolon" and scan.type == "number":
             scan.usual = None
-        scans[name], strays[name] = scan, stray_problem(name, cells, scan)
+        if position in table.conventions:
+            scan.proofs = {table.conventions[position]: Cell(0, "")}
+        scans[name] = scan
+        column = read_values(name, scan, None)
+        return replace(column, problem=stray_problem(name, cells, scan) or column.problem)
+
+    group = wishes.column("group")
+    columns = _each(read, names, len(table))
     agreed = agreed_conventions(scans.values(), options)
     if "number" in table.declared.values():
         agreed["number"] = "point"
-    for name, scan in scans.items():
-        typed[name] = read_values(name, scan, agreed.get(scan.type))
-        typed[name].problem = strays[name] or typed[name].problem
-    return [typed[name] for name in names.values()]
+    for index, column in enumerate(columns):
+        scan = scans.get(column.name)
+        if scan and scan.doubt and not scan.proofs and not len(scan.strays):
+            columns[index] = read_values(column.name, scan, agreed.get(scan.type))
+    return columns
 
 
 def _spelling_notes(columns: Iterable[Typed]) -> list[str]:

@@ -75,7 +75,8 @@ def _numbers_as_labels(column: Typed, cells: pa.Array) -> Labels:
     """Each value is one class, spelt as it most often is."""
     known = ~np.isnan(column.values)
     spelling, spellings = distinct_cells(as_text(cells).filter(known), (), ())
-    _, classes = np.unique(column.values[known], return_inverse=True)
+    values = column.values[known]
+    classes = np.searchsorted(np.unique(values), values)
     class_of = np.zeros(len(spellings), int)
     class_of[spelling] = classes
     levels = [""] * column.distinct

@@ -38,9 +38,12 @@ def make_table(rows: int, columns: int, mixed: bool) -> pd.DataFrame:
 
 
 def agree(ours: Dataset, peer: pd.DataFrame) -> str:
-    pd.testing.assert_frame_equal(
-        ours.X, peer.drop(columns="y"), check_dtype=False, check_categorical=False, atol=1e-12
-    )
+    assert ["y", *ours.X] == list(peer)
+    for name, column in ours.X.items():
+        if column.dtype == "category":
+            assert column.astype("str").equals(peer[name])
+        else:
+            assert np.allclose(column, peer[name], rtol=1e-12, equal_nan=True)
     np.testing.assert_array_equal(ours.y, peer["y"])
     return "same cells"
 

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -88,10 +89,15 @@ def as_text(cells: pa.Array) -> pa.Array:
     return cells.cast(TEXT)
 
 
+@lru_cache(maxsize=16)
+def _texts(texts: frozenset[str]) -> pa.Array:
+    return pa.array(list(texts), TEXT)
+
+
 def blank_out(text: pa.Array, missing: Collection[str]) -> pa.Array:
     """Trim the cells, and make the missing ones null."""
     text = pc.utf8_trim(text, PADDING)
-    absent = pc.is_in(text, pa.array(list(missing), TEXT))
+    absent = pc.is_in(text, _texts(frozenset(missing)))
     return pc.if_else(absent, None, text) if absent.true_count else text
 
 

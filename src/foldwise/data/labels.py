@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -28,8 +29,16 @@ class Labels:
     merged: dict[str, str]
 
     def categorical(self) -> pd.Categorical:
-        levels = pd.Index(self.levels, dtype="str")
-        return pd.Categorical.from_codes(self.codes, levels, validate=False)
+        make = _small_dtype if len(self.levels) <= 100 else _dtype
+        return pd.Categorical.from_codes(self.codes, dtype=make(tuple(self.levels)), validate=False)
+
+
+def _dtype(levels: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(list(levels), dtype="str"))
+
+
+# Making the type costs more than reading a few rows, and predictions need the same ones again.
+_small_dtype = lru_cache(maxsize=1024)(_dtype)
 
 
 def distinct_cells(

@@ -77,7 +77,7 @@ def c45_races() -> Iterator[Race]:
     if not j48.JAR.is_file():
         print("J48 is left out: install Weka, or set WEKA_JAR.")
         return
-    table = pd.DataFrame(train[0]).assign(label=pd.Categorical(train[1]))
+    table = pd.DataFrame(train[0]).add_prefix("x").assign(label=pd.Categorical(train[1]))
     trial = j48.Trial(work, table)
 
     def same_tree(model: Any, answers: list[Any]) -> str:
@@ -85,7 +85,8 @@ def c45_races() -> Iterator[Race]:
         assert not difference, difference
         return f"the same tree; J48's fit alone took {answers[0].seconds:.1f} s"
 
-    yield Race(work, "Weka's J48, with loading", 5, ours, partial(j48.ask_j48, [trial]), same_tree)
+    j48_fit = partial(j48.ask_j48, [trial])
+    yield Race(work, "Weka's J48, with loading", 5, trial.fit, j48_fit, same_tree)
 
 
 def races() -> Iterator[Race]:

@@ -12,7 +12,6 @@ from .layout import (
     MISSING_RANK,
     NODE,
     NONE,
-    POSITION,
     RANK_SHIFT,
     SLACK,
     SQUARED_ERROR,
@@ -24,17 +23,18 @@ from .layout import (
     make_leaf,
     with_room,
 )
+from .parting import part_at_cut, part_by_subset, part_by_value
 from .sorting import deal_entries, is_constant, join_entries
 from .splits import (
     WHOLE,
     Place,
     Split,
     purity,
-    split_by_subset,
     split_by_value,
     split_number,
     sum_groups,
 )
+from .subsets import split_by_subset
 
 ROUNDING = 1e-12
 
@@ -94,14 +94,14 @@ def _grow(
         line, split = entries[feature, start:stop], splits[feature]
         node["feature"], node["gain"], node["threshold"] = feature, split.gain, np.nan
         if table.levels[feature] == 0:
-            codes = _part_at_cut(node, line, cases, table.columns[feature], split, branch)
+            codes = part_at_cut(node, line, cases, table.columns[feature], split, branch)
         elif rule.method == CART:
             subsets = with_room(subsets, n_subsets + table.levels[feature])
             node["subset_start"] = node["subset_stop"] = n_subsets
-            codes = _part_by_subset(node, line, scratch.sides[feature], subsets, branch)
+            codes = part_by_subset(node, line, scratch.sides[feature], subsets, branch)
             n_subsets = node["subset_stop"]
         else:
-            codes = _part_by_value(line, branch)
+            codes = part_by_value(line, branch)
         count = len(codes)
         bounds, shares = measure_branches(cases, start, stop, branch, count)
         deal_cases(cases, bounds, branch)
@@ -243,57 +243,3 @@ def _best_ratio(splits: list[Split], levels: np.ndarray, rows: int) -> int:
         if split.gain >= total / count - 1e-3 and split.gain / split.split_info > best + SLACK:
             chosen, best = feature, split.gain / split.split_info
     return chosen
-
-
-# Each way of parting writes the cases' branches, and returns the branches' codes.
-# Cases to be shared among all the branches get the number after the last.
-
-
-@inner
-def _part_at_cut(
-    node: np.void,
-    line: np.ndarray,
-    cases: np.ndarray,
-    column: np.ndarray,
-    split: Split,
-    branch: np.ndarray,
-) -> np.ndarray:
-    low = column[cases[line[split.cut] & POSITION]["row"]]
-    high = column[cases[line[split.cut + 1] & POSITION]["row"]]
-    middle = np.inf if np.isnan(high) else low / 2 + high / 2
-    node["threshold"] = low if middle == high else middle
-    node["margin"], node["missing"] = node["threshold"] - low, split.missing
-    for i in range(len(line)):
-        if line[i] >> RANK_SHIFT != MISSING_RANK:
-            branch[line[i] & POSITION] = i > split.cut
-        else:
-            branch[line[i] & POSITION] = 2 if split.missing == NONE else split.missing
-    return np.arange(2)
-
-
-@inner
-def _part_by_subset(
-    node: np.void, line: np.ndarray, sides: np.ndarray, subsets: np.ndarray, branch: np.ndarray
-) -> np.ndarray:
-    group, rank = -1, -1
-    for entry in line:
-        if entry >> RANK_SHIFT != rank:
-            group, rank = group + 1, entry >> RANK_SHIFT
-            if rank == MISSING_RANK:
-                node["missing"] = sides[group]
-            else:
-                subsets[node["subset_stop"]] = 2 * rank + sides[group]
-                node["subset_stop"] += 1
-        branch[entry & POSITION] = sides[group]
-    return np.arange(2)
-
-
-@inner
-def _part_by_value(line: np.ndarray, branch: np.ndarray) -> np.ndarray:
-    codes, group = np.empty(len(line), np.int64), -1
-    for entry in line:
-        if group < 0 or entry >> RANK_SHIFT != codes[group]:
-            group += 1
-            codes[group] = entry >> RANK_SHIFT
-        branch[entry & POSITION] = group
-    return codes[: group + (codes[group] != MISSING_RANK)]

@@ -7,7 +7,7 @@ export MLFLOW_DISABLE_TELEMETRY := true
 export DVC_NO_ANALYTICS := 1
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench pycaret lock setup
+.PHONY: run test lint bench pycaret pictures lock setup
 
 run: setup
 	"$(BIN)/dvc" repro
@@ -30,6 +30,9 @@ bench: setup
 pycaret: setup
 	"$(BIN)/uv" venv --quiet --python 3.11 .venv-pycaret
 	"$(BIN)/uv" pip install --quiet --python .venv-pycaret --compile-bytecode pycaret==3.3.2
+
+pictures: setup
+	"$(BIN)/python" docs/pictures/draw.py
 
 lock: setup
 	"$(BIN)/uv" pip compile --quiet --universal --python-version 3.11 --all-extras \

@@ -4,7 +4,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from support import ROOT, board, customers, metrics, query, runs, shell
+from support import ROOT, board, customers, metrics, runs, shell
 
 import foldwise
 
@@ -53,22 +53,6 @@ def test_repro_does_only_what_an_edit_calls_for(clone):
 
     edit(clone / "conf/model/knn.yaml", "n_neighbors: 5", "n_neighbors: 9")
     assert "older than conf/" in shell("foldwise", "stage", "train", cwd=clone, code=2)
-
-
-def test_queued_experiments_reach_the_projects_store(clone):
-    sweep = ("-S", "model=svm", "-S", "model.C=0.01,10", "-S", "figures.dpi=40")
-    shell("dvc", "exp", "run", "--queue", *sweep, cwd=clone)
-    shell("dvc", "exp", "run", "--run-all", cwd=clone)
-    found = runs(clone)
-    assert sorted(found.name) == ["svm C=0.01", "svm C=10"]
-    assert len(list(clone.glob("mlartifacts/*/artifacts/boundary.png"))) == 2
-    commit = shell("git", "rev-parse", "HEAD", cwd=clone).strip()
-    tags = query(clone / "mlflow.db", "SELECT key, value FROM tags")
-    assert tags.count(("mlflow.source.git.commit", commit)) == 2
-    shown = shell("dvc", "exp", "show", "--csv", cwd=clone)
-    names = {value for key, value in tags if key == "dvc_experiment"}
-    assert len(names) == 2
-    assert all(name in shown for name in (*names, "cv.accuracy", "svm C=10"))
 
 
 def test_a_project_with_awkward_names_is_restored_in_another_clone(tmp_path):

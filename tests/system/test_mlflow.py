@@ -37,7 +37,8 @@ def test_a_search_is_logged_served_moved_and_logged_again(tmp_path):
     command = ("foldwise", "compare", "t.csv", "--target", "Churn", "model.only=[dummy,logistic]")
     shell(*command, *SMALL, cwd=first)
     first.rename(home)
-    assert "0 new of 2 runs" in shell("foldwise", "track", cwd=home)
+    model = shell("foldwise", "track", "--model-uri", cwd=home).strip()
+    assert len(runs(home)) == 2
     assert not first.exists()
 
     winner = runs(home).set_index("name").loc[board(home / "results").name[0]]
@@ -50,10 +51,9 @@ def test_a_search_is_logged_served_moved_and_logged_again(tmp_path):
     )
     assert best == board(home / "results").cv_mean[0]
 
-    [(model,)] = query(home / "mlflow.db", "SELECT artifact_location FROM logged_models")
     rows, port = customers(20, seed=5).astype(object), free_port()
     rows.loc[0, "plan"], rows.loc[1, "tenure"], rows.loc[2, "tenure"] = "unheard of", None, " "
-    serve = ("mlflow", "models", "serve", "-m", local(model), "-p", port, "--env-manager", "local")
+    serve = ("mlflow", "models", "serve", "-m", model, "-p", port, "--env-manager", "local")
     with serving(*serve, port=port, cwd=home):
         body = {"dataframe_records": json.loads(rows.to_json(orient="records"))}
         served = json.loads(fetch(port, "invocations", body))["predictions"]

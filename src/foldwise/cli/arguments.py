@@ -79,6 +79,7 @@ def _parser() -> argparse.ArgumentParser:
     track = command("track", "log saved results to MLflow, without refitting")
     track.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path("results"))
     track.add_argument("--experiment", metavar="NAME", help="default: the study's name")
+    track.add_argument("--model-uri", action="store_true", help="print only the winner's address")
 
     stage = command("stage", "run one stage from params.yaml, as dvc.yaml does")
     stage.add_argument("name", choices=["configure", "prepare", "train", "evaluate", "plot"])

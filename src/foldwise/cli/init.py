@@ -67,7 +67,9 @@ def _checked_values(arguments: Namespace, source: Path) -> dict[str, Any]:
     """Read the table now, so that a mistake leaves no half-made project."""
     values = assignments(arguments.overrides)
     for key in values:
-        if (template() / "conf" / key).is_dir() or key.startswith("model."):
+        if (template() / "conf" / key).is_dir() or (
+            key.startswith("model.") and key != "model.only"
+        ):
             raise FoldwiseError(f"Choose {key} in the new project's conf/, after init.")
     chosen = ["data=file"] if arguments.path else ["data=iris"]
     [settings] = load_studies([*chosen, *arguments.overrides], vars(arguments)).values()

@@ -22,4 +22,4 @@ def main(arguments: Namespace) -> None:
             logged = tracker.log(folder, arguments.experiment)
             if not logged.succeeded:
                 raise FoldwiseError(logged.message)
-            print(logged.message)
+            print(logged.model if arguments.model_uri else logged.message)

@@ -32,11 +32,10 @@ def train(study: Study, earlier: Path, draft: Path) -> None:
         study.listener.say("The data and settings are unchanged, so the fitted models stand.")
         return
 
-    splits, dealer = problem.splits, problem.workspace.dealer
-    association = associations(dealer, splits.development)
+    association = associations(problem.workspace.dealer, problem.splits.development)
     shipped = settings.data.builtin if study.frame is None and not settings.data.path else None
     truth = builtin(shipped).truth if shipped else None
-    plane = make_slice(dealer, splits.development, association, settings.selection.slice, truth)
+    plane = make_slice(problem, association, settings.selection.slice, truth)
     cache_path = study.home / ".foldwise" / "scores.db" if settings.engine.cache else None
     with open_engine(settings.engine, problem.workspace) as engine, open_cache(cache_path) as cache:
         cache.put(study.known_scores)

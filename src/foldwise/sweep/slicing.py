@@ -7,7 +7,7 @@ import pandas as pd
 
 from foldwise.core.errors import FoldwiseError, suggest
 from foldwise.core.records import Axis, Slice
-from foldwise.data.dealer import Dealer
+from foldwise.sweep.problem import Problem
 
 MOST_POINTS = 600
 MOST_LEVELS = 12
@@ -16,13 +16,13 @@ Truth = Callable[[np.ndarray], np.ndarray]
 
 
 def make_slice(
-    dealer: Dealer,
-    rows: np.ndarray,
+    problem: Problem,
     association: dict[str, float],
     wanted: list[str],
     truth: Truth | None,
 ) -> Slice:
     """Take the ``wanted`` columns, then those that tell most about the target."""
+    dealer, rows = problem.workspace.dealer, problem.splits.development
     X, classes = dealer.dataset.X, dealer.dataset.schema.classes
     for name in wanted:
         if name not in X.columns:
@@ -40,7 +40,8 @@ def make_slice(
         names.sort(key=X.columns.get_loc)
     shown = dealer.sample(rows, MOST_POINTS)
     affordable = max(30, int((MOST_PROBE_CELLS / X.shape[1]) ** 0.5))
-    steps = 400 if len(names) == 1 else min(affordable, 160 if len(rows) <= 500 else 100)
+    fine = 100 if len(rows) > 500 else 160 if len(problem.candidates) > 6 else 320
+    steps = 400 if len(names) == 1 else min(affordable, fine)
     axes = [_axis(known[name], X[name].take(shown), steps, len(names)) for name in names]
     return Slice(
         axes=axes,

@@ -17,11 +17,12 @@ from foldwise.store.result import Result
 _ALSO_NEEDED = ("mlflow", "pydantic", "filelock", "chardet", "python-calamine")
 
 
-def log_winner(client: Any, run: Any, result: Result, folder: Path) -> None:
+def log_winner(client: Any, run: Any, result: Result, folder: Path) -> str:
+    """Log it unless that is done, and give an address from which MLflow can serve it."""
     run_id, experiment = run.info.run_id, run.info.experiment_id
     for model in client.search_logged_models([experiment], f"source_run_id = '{run_id}'"):
         if model.status == "READY":
-            return
+            return str(model.artifact_location)
         client.delete_logged_model(model.model_id)
     with TemporaryDirectory() as scratch:
         _save(result, folder, Path(scratch))
@@ -29,6 +30,7 @@ def log_winner(client: Any, run: Any, result: Result, folder: Path) -> None:
         client.log_model_artifacts(model.model_id, str(Path(scratch) / "model"))
     client.log_outputs(run_id, [mlflow.entities.LoggedModelOutput(model.model_id, 0)])
     client.finalize_logged_model(model.model_id, "READY")
+    return str(model.artifact_location)
 
 
 def _save(result: Result, folder: Path, scratch: Path) -> None:

@@ -23,7 +23,8 @@ from foldwise.tracking.logged_model import log_winner
 _STUDY, _CANDIDATE, _FIGURES = "foldwise.study", "foldwise.candidate", "foldwise.figures"
 
 
-def log_folder(store: Store, folder: Path, experiment: str | None) -> str:
+def log_folder(store: Store, folder: Path, experiment: str | None) -> tuple[str, str]:
+    """Give a line for the user, and the address of the logged model."""
     result = open_result(folder)
     name = experiment or result.provenance.name
     with store.opened() as client:
@@ -31,7 +32,8 @@ def log_folder(store: Store, folder: Path, experiment: str | None) -> str:
         if store.database:
             _close_abandoned(client)
         added, total = study.log()
-    return f"MLflow: {added} new of {total} runs in the experiment “{name}”. See them: foldwise ui"
+    said = f"MLflow: {added} new of {total} runs in the experiment “{name}”. See them: foldwise ui"
+    return said, study.model
 
 
 def _all_runs(client: Any, experiments: list[str], condition: str) -> list[Any]:
@@ -67,6 +69,7 @@ class _StudyLog:
     ) -> None:
         self.client, self.experiment, self.result, self.folder = client, experiment, result, folder
         self.training, self.board = result.training, result.leaderboard()
+        self.model = ""
         self.drawn = read_figure_index(folder)
         self.figures = hash_values(
             [
@@ -98,6 +101,8 @@ class _StudyLog:
                 tags = self.tags | {_CANDIDATE: trial.slug}
                 run = self.client.create_run(self.experiment, tags=tags, run_name=trial.name[:250])
                 added += 1
+            if index == self.training.winner:
+                self.model = log_winner(self.client, run, self.result, self.folder)
             if run.info.status in ("RUNNING", "KILLED"):
                 self._fill(run, index)
             elif run.data.tags.get(_FIGURES) != self.figures:
@@ -122,8 +127,6 @@ class _StudyLog:
             tags=[RunTag(name, str(value)) for name, value in tags.items()],
         )
         self._attach(run_id, index)
-        if index == self.training.winner:
-            log_winner(self.client, run, self.result, self.folder)
         self.client.set_terminated(run_id, "FINISHED" if trial.scored else "FAILED")
 
     def _metrics(self, index: int) -> list[tuple[str, float, int]]:

@@ -14,6 +14,7 @@ from typing import NamedTuple, Self
 class Logged(NamedTuple):
     succeeded: bool
     message: str
+    model: str = ""
 
 
 class Tracker:
@@ -44,13 +45,13 @@ class Tracker:
         assert process.stdout
         try:
             process.stdin.write(json.dumps([str(folder.absolute()), experiment]).encode() + b"\n")
-            succeeded, message = json.loads(process.stdout.readline())
+            succeeded, answer = json.loads(process.stdout.readline())
         except (BrokenPipeError, json.JSONDecodeError):
-            succeeded, message = False, "its process ended early"
+            succeeded, answer = False, "its process ended early"
         if succeeded:
-            return Logged(True, message)
+            return Logged(True, *answer)
         return Logged(
             False,
-            f"The results are saved, but MLflow could not log them: {message}\n"
+            f"The results are saved, but MLflow could not log them: {answer}\n"
             f"To log them later, run: foldwise track {shlex.quote(str(folder))}",
         )

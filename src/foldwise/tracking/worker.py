@@ -18,7 +18,7 @@ def _listen(requests: "queue.Queue[str]") -> None:
     os._exit(0)
 
 
-def _attempt(action: Callable[..., str | None], *arguments: object) -> tuple[bool, str | None]:
+def _attempt(action: Callable[..., object], *arguments: object) -> tuple[bool, object]:
     try:
         return True, action(*arguments)
     except Exception as error:

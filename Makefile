@@ -29,7 +29,7 @@ bench: setup
 # PyCaret needs older libraries than Foldwise, and Python 3.11.
 pycaret: setup
 	"$(BIN)/uv" venv --quiet --python 3.11 .venv-pycaret
-	"$(BIN)/uv" pip install --quiet --python .venv-pycaret --compile-bytecode pycaret==3.3.2
+	"$(BIN)/uv" pip install --quiet --python .venv-pycaret --compile-bytecode pycaret==3.3.2 six
 
 pictures: setup
 	"$(BIN)/python" docs/pictures/draw.py
@@ -38,13 +38,18 @@ lock: setup
 	"$(BIN)/uv" pip compile --quiet --universal --python-version 3.11 --all-extras \
 		--no-annotate --custom-compile-command "make lock" pyproject.toml -o requirements.lock
 
-setup: $(VENV)/.ready
+setup: $(VENV)/.compiled
 
-$(VENV)/.ready: requirements.lock pyproject.toml
+# Numba's cache misses an edit to a function that another file calls.
+$(VENV)/.compiled: $(VENV)/.installed $(wildcard src/foldwise/estimators/*/*.py)
+	rm -f src/foldwise/estimators/*/__pycache__/*.nb[ci]
+	"$(BIN)/python" -m compileall -q src
+	"$(BIN)/foldwise" compile
+	touch "$@"
+
+$(VENV)/.installed: requirements.lock pyproject.toml
 	test -d "$(VENV)" || $(PYTHON) -m venv "$(VENV)"
 	"$(BIN)/python" -m pip install --quiet uv==$(UV_VERSION)
 	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --compile-bytecode \
 		--requirement requirements.lock --editable .
-	"$(BIN)/python" -m compileall -q src
-	"$(BIN)/foldwise" compile
 	touch "$@"

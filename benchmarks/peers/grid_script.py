@@ -54,7 +54,7 @@ def pipeline(model):
 
 def grid(model, candidates):
     known = {key for params in candidates for key in params if params[key] is not None}
-    known &= model.get_params().keys()
+    known &= model.get_params().keys() - {"solver", "multi_class"}
     return [
         {f"model__{key}": [value] for key, value in params.items() if key in known}
         for params in candidates

@@ -63,7 +63,8 @@ def test_a_search_is_logged_served_moved_and_logged_again(tmp_path):
 
     (home / "mlflow.db").unlink()
     shutil.rmtree(home / "mlartifacts")
-    assert "2 new of 2 runs" in shell("foldwise", "track", cwd=home)
+    shell("foldwise", "track", cwd=home)
+    assert len(runs(home)) == len(list(home.glob("mlartifacts/*/artifacts/boundary.png"))) == 2
 
 
 def test_an_unreachable_server_loses_nothing_and_is_filled_later(tmp_path):
@@ -77,7 +78,7 @@ def test_an_unreachable_server_loses_nothing_and_is_filled_later(tmp_path):
     command = ("mlflow", "server", "--backend-store-uri", "sqlite:///mlflow.db", "--workers", 1)
     quiet = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_MODEL_CATALOG_URI": ""}
     with serving(*command, "--host", "127.0.0.1", "--port", port, port=port, cwd=server, **quiet):
-        assert "1 new of 1 runs" in shell("foldwise", "track", "results", cwd=tmp_path, **remote)
+        assert "as 1 run" in shell("foldwise", "track", "results", cwd=tmp_path, **remote)
     assert list(runs(server).status) == ["FINISHED"]
     assert list(server.rglob("boundary.png"))
     assert not (tmp_path / "mlflow.db").exists()

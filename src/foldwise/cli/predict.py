@@ -10,15 +10,18 @@ from typing import IO, Any
 
 import pandas as pd
 
-from foldwise.api.predictor import load
 from foldwise.config.reading import reading_options
 from foldwise.core.errors import FoldwiseError
 from foldwise.data.write import write_csv
+from foldwise.store.quick_skops import import_skops_quickly
 
 _OUR_HEADER = re.compile(rb'"?prediction"?(,("p_([^"]|"")*"|p_[^,]*))*(,"?explanation"?)?\s*')
 
 
 def main(arguments: Namespace) -> None:
+    import_skops_quickly()
+    from foldwise.api.predictor import load
+
     out: Path | None = arguments.out
     if out:
         _check_replaceable(out)

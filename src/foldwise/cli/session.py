@@ -18,6 +18,10 @@ def run_all(
     with Tracker(home()) as tracker, listening() as listener:
         if any(settings.tracking.enabled for settings in studies.values()):
             tracker.start()
+        # Only now, so that MLflow has a head start.
+        from foldwise.store.quick_skops import import_skops_quickly
+
+        import_skops_quickly()
         posed = {
             name: Study(one, Path(one.out), home(), command, listener, None, known_scores or {})
             for name, one in studies.items()

@@ -1,6 +1,7 @@
 """The one road: the same four stages, in one process or one at a time for DVC."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 
@@ -31,8 +32,12 @@ def run_stage(name: str, study: Study, tracker: Tracker) -> None:
 def run_study(study: Study, tracker: Tracker) -> Result:
     with holding(study.out, study.listener.say):
         with drafting(study.out) as draft:
-            for name in STAGES:
+            for name in STAGES[:-1]:
                 _stage(name)(study, draft, draft)
+            # The scores are logged while the figures are drawn.
+            tracking = study.settings.tracking
+            with tracker.logging(draft, tracking.experiment) if tracking.enabled else nullcontext():
+                _stage(STAGES[-1])(study, draft, draft)
         _track(study, tracker)
         return open_result(study.out)
 

@@ -40,7 +40,8 @@ def make_slice(
         names.sort(key=X.columns.get_loc)
     shown = dealer.sample(rows, MOST_POINTS)
     affordable = max(30, int((MOST_PROBE_CELLS / X.shape[1]) ** 0.5))
-    fine = 100 if len(rows) > 500 else 160 if len(problem.candidates) > 6 else 320
+    named = sum(candidate.trial.named for candidate in problem.candidates)
+    fine = 100 if len(rows) > 500 or named > 20 else 320 if 0 < named <= 6 else 160
     steps = 400 if len(names) == 1 else min(affordable, fine)
     axes = [_axis(known[name], X[name].take(shown), steps, len(names)) for name in names]
     return Slice(

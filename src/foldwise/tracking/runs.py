@@ -5,35 +5,42 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Metric, Param
 
 from foldwise.core.hashing import hash_values
-from foldwise.figures.index import read_figure_index
-from foldwise.figures.options import Drawn
 from foldwise.metrics import mean_and_std
-from foldwise.store.manifest import read_manifest
 from foldwise.store.result import Result
 from foldwise.store.studies import open_result
+from foldwise.tracking.artifacts import Artifacts
 from foldwise.tracking.database import Store
 from foldwise.tracking.logged_model import log_winner
 
 _STUDY, _CANDIDATE, _FIGURES = "foldwise.study", "foldwise.candidate", "foldwise.figures"
+_STANDING = ("rank", "role", "status", "tied_with_best")
 
 
-def log_folder(store: Store, folder: Path, experiment: str | None) -> tuple[str, str]:
+def log_folder(
+    store: Store, folder: Path, experiment: str | None, with_figures: bool
+) -> tuple[str, str]:
     """Give a line for the user, and the address of the logged model."""
     result = open_result(folder)
     name = experiment or result.provenance.name
     with store.opened() as client:
-        study = _StudyLog(client, store.experiment_id(client, name), result, folder, store.home)
         if store.database:
             _close_abandoned(client)
-        added, total = study.log()
-    said = f"MLflow: {added} new of {total} runs in the experiment “{name}”. See them: foldwise ui"
-    return said, study.model
+        study = _StudyLog(client, store.experiment_id(client, name), result, store.home)
+        runs = study.log_scores()
+        model = log_winner(client, runs[result.training.winner], result, folder)
+        if with_figures:
+            artifacts = Artifacts(client, result, folder)
+            for index, run in runs.items():
+                if run.data.tags.get(_FIGURES) != artifacts.version:
+                    artifacts.attach(run, index)
+                    client.set_tag(run.info.run_id, _FIGURES, artifacts.version)
+    counted = "1 run" if len(runs) == 1 else f"{len(runs)} runs"
+    return f"MLflow holds this as {counted} of the experiment “{name}”. See: foldwise ui", model
 
 
 def _all_runs(client: Any, experiments: list[str], condition: str) -> list[Any]:
@@ -64,20 +71,9 @@ def _origin(home: Path) -> dict[str, str]:
 
 
 class _StudyLog:
-    def __init__(
-        self, client: Any, experiment: str, result: Result, folder: Path, home: Path
-    ) -> None:
-        self.client, self.experiment, self.result, self.folder = client, experiment, result, folder
-        self.training, self.board = result.training, result.leaderboard()
-        self.model = ""
-        self.drawn = read_figure_index(folder)
-        self.figures = hash_values(
-            [
-                digest
-                for name, digest in read_manifest(folder, "plot").files.items()
-                if ".png" in name
-            ]
-        )[:16]
+    def __init__(self, client: Any, experiment: str, result: Result, home: Path) -> None:
+        self.client, self.experiment, self.result = client, experiment, result
+        self.training = result.training
         trials = [trial.model_dump() for trial in self.training.trials]
         settings = {k: v for k, v in result.provenance.settings.items() if k != "data"}
         self.key = hash_values(result.preparation.data_hash, settings, trials)[:16]
@@ -88,33 +84,32 @@ class _StudyLog:
             "mlflow.source.name": "foldwise",
         }
 
-    def log(self) -> tuple[int, int]:
+    def log_scores(self) -> dict[int, Any]:
+        """Give each featured trial's run, creating or finishing those that need it."""
         found = _all_runs(self.client, [self.experiment], f"tags.`{_STUDY}` = '{self.key}'")
         existing = {run.data.tags[_CANDIDATE]: run for run in found}
-        shown = [i for i in self.result.featured() if self.training.trials[i].status != "not tried"]
-        added = 0
+        board, runs = self.result.leaderboard(), {}
         # Worst first, since the UI lists the newest run on top.
-        for index in reversed(shown):
+        for index in reversed(self.result.featured()):
             trial = self.training.trials[index]
-            run = existing.get(trial.slug)
-            if run is None:
-                tags = self.tags | {_CANDIDATE: trial.slug}
-                run = self.client.create_run(self.experiment, tags=tags, run_name=trial.name[:250])
-                added += 1
-            if index == self.training.winner:
-                self.model = log_winner(self.client, run, self.result, self.folder)
-            if run.info.status in ("RUNNING", "KILLED"):
-                self._fill(run, index)
-            elif run.data.tags.get(_FIGURES) != self.figures:
-                self._attach(run.info.run_id, index)
-                self.client.set_tag(run.info.run_id, _FIGURES, self.figures)
-        return added, len(shown)
+            if trial.status == "not tried":
+                continue
+            if trial.slug not in existing:
+                tags = self.tags | {name: str(board.at[index, name]) for name in _STANDING}
+                tags |= {_CANDIDATE: trial.slug} | (
+                    {"note": trial.note[:4000]} if trial.note else {}
+                )
+                existing[trial.slug] = self.client.create_run(
+                    self.experiment, tags=tags, run_name=trial.name[:250]
+                )
+            runs[index] = existing[trial.slug]
+            if runs[index].info.status in ("RUNNING", "KILLED"):
+                self._fill(runs[index], index)
+        return runs
 
     def _fill(self, run: Any, index: int) -> None:
-        trial, run_id, row = self.training.trials[index], run.info.run_id, self.board.loc[index]
+        trial, run_id = self.training.trials[index], run.info.run_id
         params = {"model": trial.model, **trial.params}
-        tags = {name: row[name] for name in ("rank", "role", "status", "tied_with_best")}
-        tags |= {_FIGURES: self.figures} | ({"note": trial.note[:4000]} if trial.note else {})
         self.client.log_batch(
             run_id,
             # With the run's own timestamp, logging a metric twice stores it once.
@@ -124,9 +119,7 @@ class _StudyLog:
                 if math.isfinite(value)
             ],
             params=[Param(name, str(value)) for name, value in params.items()],
-            tags=[RunTag(name, str(value)) for name, value in tags.items()],
         )
-        self._attach(run_id, index)
         self.client.set_terminated(run_id, "FINISHED" if trial.scored else "FAILED")
 
     def _metrics(self, index: int) -> list[tuple[str, float, int]]:
@@ -141,30 +134,3 @@ class _StudyLog:
             test = self.result.evaluation.test
             metrics += [(f"test_{name}", estimate.value, 0) for name, estimate in test.items()]
         return metrics
-
-    def _attach(self, run_id: str, index: int) -> None:
-        """Every run uses the same file names at its root, so the UI can set them side by side."""
-        trial = self.training.trials[index]
-        with TemporaryDirectory() as scratch:
-            files = Path(scratch)
-            for figure in self.drawn:
-                if self._belongs(figure, index):
-                    source = self.folder / "figures" / f"{figure.name}.png"
-                    shutil.copyfile(source, files / f"{figure.kind}.png")
-            if index == self.training.winner:
-                for name in ("report.html", "leaderboard.csv", "metrics.json"):
-                    shutil.copyfile(self.folder / name, files / name)
-            self.client.log_artifacts(run_id, scratch)
-        if not trial.named:
-            self._attach_grid(run_id, trial.model)
-
-    def _belongs(self, figure: Drawn, index: int) -> bool:
-        if figure.trial is not None:
-            return figure.trial == index
-        return index == self.training.best.get(figure.model or "", self.training.winner)
-
-    def _attach_grid(self, run_id: str, family: str) -> None:
-        if not any(file.path == "grid.json" for file in self.client.list_artifacts(run_id)):
-            grid = self.board[self.board["model"] == family]
-            columns = ["rank", "name", "params", "cv_mean", "cv_std", "train_mean", "status"]
-            self.client.log_table(run_id, grid[columns], "grid.json")

@@ -7,8 +7,10 @@ import json
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 
 class Logged(NamedTuple):
@@ -21,6 +23,7 @@ class Tracker:
     def __init__(self, home: Path) -> None:
         self._home = home
         self._process: subprocess.Popen[bytes] | None = None
+        self._unanswered = 0
 
     def __enter__(self) -> Self:
         return self
@@ -38,16 +41,17 @@ class Tracker:
             )
         return self._process
 
+    @contextmanager
+    def logging(self, folder: Path, experiment: str | None) -> Iterator[None]:
+        """Get ahead on a folder that has no figures yet. ``log`` finishes, and reports."""
+        self._ask(folder, experiment, with_figures=False)
+        yield
+        self._answer()
+
     def log(self, folder: Path, experiment: str | None) -> Logged:
         """Never raises for MLflow's sake: the results are already saved."""
-        process = self.start()
-        assert process.stdin
-        assert process.stdout
-        try:
-            process.stdin.write(json.dumps([str(folder.absolute()), experiment]).encode() + b"\n")
-            succeeded, answer = json.loads(process.stdout.readline())
-        except (BrokenPipeError, json.JSONDecodeError):
-            succeeded, answer = False, "its process ended early"
+        self._ask(folder, experiment, with_figures=True)
+        succeeded, answer = self._answer()
         if succeeded:
             return Logged(True, *answer)
         return Logged(
@@ -55,3 +59,23 @@ class Tracker:
             f"The results are saved, but MLflow could not log them: {answer}\n"
             f"To log them later, run: foldwise track {shlex.quote(str(folder))}",
         )
+
+    def _ask(self, folder: Path, experiment: str | None, with_figures: bool) -> None:
+        request = json.dumps([str(folder.absolute()), experiment, with_figures])
+        requests = self.start().stdin
+        assert requests
+        self._unanswered += 1
+        # A worker that has died gives no answer, which is reported there.
+        with suppress(BrokenPipeError):
+            requests.write(request.encode() + b"\n")
+
+    def _answer(self) -> tuple[bool, Any]:
+        """The answer to the latest request. An earlier one may be left from a study that failed."""
+        answers = self.start().stdout
+        assert answers
+        lines = [answers.readline() for _ in range(self._unanswered)]
+        self._unanswered = 0
+        succeeded, answer = (
+            json.loads(lines[-1]) if lines[-1] else (False, "its process ended early")
+        )
+        return succeeded, answer

@@ -45,8 +45,8 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     while True:
-        folder, experiment = json.loads(requests.get())
-        answer = _attempt(log_folder, store, Path(folder), experiment) if opened[0] else opened
+        folder, *rest = json.loads(requests.get())
+        answer = _attempt(log_folder, store, Path(folder), *rest) if opened[0] else opened
         print(json.dumps(answer), file=answers, flush=True)
 
 

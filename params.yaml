@@ -13,7 +13,7 @@ figures:
   - png
   extras: []
   panel_models: []
-conf_hash: 6f4f299932c6594a
+conf_hash: c3256ad6eec8968d
 data_file: data
 validation:
   folds: auto
@@ -364,10 +364,13 @@ model:
       - grid:
           n_neighbors:
           - 1
+      - grid:
+          n_neighbors:
           - 3
           weights:
           - uniform
           - distance
+        min_rows: 6
       - grid:
           n_neighbors:
           - 5

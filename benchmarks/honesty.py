@@ -53,7 +53,7 @@ def draw(kind: str, rows: int, generator: np.random.Generator) -> Dataset:
 
 def pose(dataset: Dataset, splits: Splits, settings: Settings) -> Problem:
     metric = choose_metric("auto", dataset.schema)
-    shape = Shape(dataset.schema.task, metric, len(splits.development), dataset.X.shape[1])
+    shape = Shape.of(dataset, splits, metric)
     dealer = make_dealer(dataset, splits.blocks, settings.validation, 0)
     candidates = make_candidates(settings.models, shape, 0, allow_yardstick=False)
     return Problem(candidates, splits, Workspace(dealer, metric), key="")
@@ -125,5 +125,5 @@ def rows_of_table(repeats: int) -> Iterator[str]:
 if __name__ == "__main__":
     print("| Target | Rows | Covered | Two equal models differ | Six differ from their best |")
     print("|---" * 5 + "|")
-    for line in rows_of_table(int(sys.argv[1]) if sys.argv[1:] else 200):
+    for line in rows_of_table(int(sys.argv[1]) if sys.argv[1:] else 150):
         print(line, flush=True)

@@ -12,7 +12,8 @@ weights: uniform # or distance
 metric: euclidean # or manhattan
 
 search:
-  - grid: {n_neighbors: [1, 3], weights: [uniform, distance]}
+  - grid: {n_neighbors: [1]}
+  - {grid: {n_neighbors: [3], weights: [uniform, distance]}, min_rows: 6}
   - {grid: {n_neighbors: [5, 7], weights: [uniform, distance]}, min_rows: 14}
   - {grid: {n_neighbors: [11, 15], weights: [uniform, distance]}, min_rows: 40}
   - {grid: {n_neighbors: [21, 31], weights: [uniform, distance]}, min_rows: 100}

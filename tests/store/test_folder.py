@@ -5,8 +5,10 @@ import os
 from contextlib import nullcontext
 from pathlib import Path
 
+import numpy as np
 import pytest
 import skops.io
+from sklearn.dummy import DummyClassifier
 
 import foldwise
 from foldwise.core.hashing import hash_file
@@ -106,9 +108,13 @@ def test_a_model_that_holds_a_foreign_function_is_not_loaded(cli, undrawn, here)
         foldwise.load("results")
 
 
-def test_only_scikit_learns_own_models_are_tied_to_its_version(cli, undrawn, monkeypatch):
+def test_under_another_scikit_learn_a_model_loads_only_if_it_predicts_the_same(
+    cli, undrawn, monkeypatch
+):
     cli("run", "-m", "model=knn,dummy", "tracking=off")
     monkeypatch.setattr("foldwise.store.models.versions", lambda: {"scikit-learn": "7.0.0"})
+    assert foldwise.load("results", "dummy").name == "dummy"
+    monkeypatch.setattr(DummyClassifier, "predict_proba", lambda self, X: np.ones((len(X), 3)))
     assert foldwise.load("results", "knn").name == "knn"
     with pytest.raises(foldwise.FoldwiseError, match="Install scikit-learn=="):
         foldwise.load("results", "dummy")

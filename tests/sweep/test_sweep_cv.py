@@ -82,6 +82,12 @@ def test_the_quick_scorers_equal_scikit_learns(estimator):
     assert_same(ours.fit(X, y), peer.fit(X, y))
 
 
+def test_sample_weights_reach_the_fit_and_the_score():
+    weights = 1.0 + np.arange(len(DIABETES[1])) % 5
+    ours, peer = (kind(Ridge(), {"alpha": [0.1, 1]}) for kind in (SweepCV, GridSearchCV))
+    assert_same(*(search.fit(*DIABETES, sample_weight=weights) for search in (ours, peer)))
+
+
 def test_a_failing_candidate_stops_no_other():
     with pytest.warns(FitFailedWarning, match="3 of 9"):
         sweep = SweepCV(KNNClassifier(), {"n_neighbors": [1, 1000, 5]}, cv=3).fit(*WINE)

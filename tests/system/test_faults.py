@@ -7,7 +7,7 @@ import sys
 import pandas as pd
 import psutil
 import pytest
-from support import board, metrics, runs, shell, start, wait_for
+from support import ROOT, board, metrics, runs, shell, start, wait_for
 
 import foldwise
 
@@ -93,4 +93,8 @@ def test_a_whole_default_run_opens_no_connection(tmp_path):
     lines = (tmp_path / "guard/log").read_text().splitlines()
     assert set(lines) == {"guarded"}
     assert len(lines) >= 2
+    # The command imports skops in its own way, so load the most intricate model through it.
+    flowers = ROOT / "data/iris.csv"
+    said = shell("foldwise", "predict", "results", flowers, "--model", "boosting", cwd=tmp_path)
+    assert said.count("\nsetosa,") == 50
     assert len(runs(tmp_path)) == board(tmp_path / "results").model.nunique() == 9

@@ -53,6 +53,12 @@ def test_an_accuracy_interval_is_close_to_the_exact_binomial_one(wrong):
     assert (found.low, found.high) == pytest.approx(tuple(exact), abs=0.012)
 
 
+def test_a_perfect_score_on_two_rare_cases_promises_little():
+    y = (np.arange(200) < 2).astype(int)
+    found = estimate(held_out(y, y), TWO)
+    assert found["recall"].low < 0.2 < 0.97 < found["accuracy"].low
+
+
 def test_copies_do_not_narrow_the_interval():
     y, values = np.random.default_rng(0).normal(size=(2, 40))
     schema = Schema("regression", "y", [])

@@ -38,6 +38,7 @@ class SweepCV(GridSearchCV):
         n_jobs: int | None = None,
         refit: Any = True,
         *,
+        verbose: int = 0,
         error_score: Any = np.nan,
         return_train_score: bool = False,
     ) -> None:
@@ -48,6 +49,7 @@ class SweepCV(GridSearchCV):
             scoring=scoring,
             n_jobs=n_jobs,
             refit=refit,
+            verbose=verbose,
             error_score=error_score,
             return_train_score=return_train_score,
         )
@@ -65,6 +67,9 @@ class SweepCV(GridSearchCV):
         real = {name: scorer.real for name, scorer in scorers.items()}
         self.scorer_ = real if self.multimetric_ else real["score"]
         self.n_splits_ = len(splits)
+
+        if self.verbose:
+            print(f"Fitting {len(splits)} folds for each of {len(grid)} candidates")
 
         shared = Shared(X, y, fit_params, scorers, self.return_train_score)
         scored: Any = np.empty((len(grid), len(splits)), dtype=object)

@@ -1,6 +1,7 @@
 """The ``foldwise`` command."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -43,6 +44,8 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 def main() -> None:
     # Importing the scientific stack makes a million lasting objects; do not keep scanning them.
     gc.set_threshold(200_000, 20, 20)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     signal.signal(signal.SIGTERM, _interrupt)
     try:
         code = run(sys.argv[1:])

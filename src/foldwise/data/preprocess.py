@@ -113,6 +113,8 @@ class Encoder:
     def transform(self, X: pd.DataFrame) -> np.ndarray | pd.DataFrame:
         if self.recipe.categories == "native":
             frame = X[self.columns]
+            if not self.levels:
+                return frame.to_numpy(dtype=float)
             for category in self.levels:
                 frame[category.name] = category.native(X[category.name])
             return frame

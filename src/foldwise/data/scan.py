@@ -81,9 +81,10 @@ def settle(name: str, scan: Scan, otherwise: str | None, rows_before: int = 0) -
 
 
 def check_finite(name: str, values: np.ndarray, rows_before: int = 0) -> None:
-    infinite = np.isinf(values)
+    """Past 1e150 a number's square overflows, and every model squares."""
+    infinite = (values > 1e150) | (values < -1e150)
     if infinite.any():
         raise FoldwiseError(
-            f"Column {name!r} is infinite in row {rows_before + infinite.argmax() + 1}. "
-            "Put a finite number there, or leave the cell empty."
+            f"Column {name!r} is infinite in row {rows_before + infinite.argmax() + 1}, or beyond "
+            "±1e150. Put an ordinary number there, or leave the cell empty."
         )

@@ -18,7 +18,7 @@ def pose(settings: Settings, folder: Path, preparation: Preparation, alone: bool
     """A job that is not ``alone`` may carry parameters meant for other jobs' models."""
     dataset, splits = read_dataset(folder, preparation), preparation.splits
     metric = choose_metric(settings.metric, dataset.schema)
-    shape = Shape(dataset.schema.task, metric, len(splits.development), dataset.X.shape[1])
+    shape = Shape.of(dataset, splits, metric)
     if alone:
         check_parameter_names(settings.models, shape.task)
     candidates = make_candidates(

@@ -23,7 +23,7 @@ def _stage(name: str) -> Callable[[Study, Path, Path], None]:
 
 def run_stage(name: str, study: Study, tracker: Tracker) -> None:
     with holding(study.out, study.listener.say):
-        with drafting(study.out, [name]) as draft:
+        with drafting(study.out, [name, "summary"]) as draft:
             _stage(name)(study, study.out, draft)
         if name == STAGES[-1]:
             _track(study, tracker)

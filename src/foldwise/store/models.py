@@ -1,5 +1,6 @@
 """Saved models. Loading one builds only known kinds of object, and runs no code from the file."""
 
+import warnings
 import zipfile
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, fields
@@ -7,7 +8,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
 import skops.io
+from sklearn.exceptions import InconsistentVersionWarning
 
 from foldwise.core.candidate import Recipe
 from foldwise.core.dataset import Schema
@@ -15,6 +18,7 @@ from foldwise.core.errors import FoldwiseError, suggest
 from foldwise.core.records import Record
 from foldwise.core.versions import versions
 from foldwise.data.preprocess import Encoder, Levels
+from foldwise.store.canary import sing
 from foldwise.store.codec import read_record, write_record
 from foldwise.store.folder import settle
 from foldwise.store.manifest import read_manifest
@@ -59,6 +63,8 @@ def write_models(
         # Plain containers, so that moving our classes never strands a stored model.
         content = {field.name: getattr(model, field.name) for field in fields(model)}
         content["encoder"] = asdict(model.encoder)
+        # Our own estimators store only arrays, which no other library's version affects.
+        content["canary"] = None if index.kinds[name].startswith("foldwise.") else sing(model)
         path = folder / "models" / f"{name}.skops"
         skops.io.dump(content, path, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
 
@@ -70,7 +76,6 @@ def read_model(folder: Path, name: str | None = None, trusted: Collection[str] =
     name = name or index.winner
     if name not in index.kinds:
         raise FoldwiseError(f"{folder} has no model {name!r}. {suggest(name, index.kinds)}")
-    _check_version(name, index)
     path = manifest.verified(folder, f"models/{name}.skops")
     types = skops.io.get_untrusted_types(file=path)
     if unknown := [kind for kind in types if kind not in trusted and not _is_safe(kind)]:
@@ -78,11 +83,18 @@ def read_model(folder: Path, name: str | None = None, trusted: Collection[str] =
             f"{path} holds objects that Foldwise does not know: {', '.join(unknown)}. If you trust "
             "the file, name each with --trust, or with trusted=[...] in Python."
         )
+    saved = index.versions["scikit-learn"]
+    if saved == versions()["scikit-learn"]:
+        return Saved(name, _load(path, types)[0], index)
+    return Saved(name, _load_across_versions(path, types, saved), index)
+
+
+def _load(path: Path, types: list[str]) -> tuple[Model, np.ndarray | None]:
     content = skops.io.load(path, trusted=types)
-    encoder = content["encoder"]
+    canary, encoder = content.pop("canary"), content["encoder"]
     encoder["recipe"] = Recipe(**encoder["recipe"])
     encoder["levels"] = [Levels(**levels) for levels in encoder["levels"]]
-    return Saved(name, Model(**content | {"encoder": Encoder(**encoder)}), index)
+    return Model(**content | {"encoder": Encoder(**encoder)}), canary
 
 
 def _is_safe(kind: str) -> bool:
@@ -98,12 +110,18 @@ def _is_safe(kind: str) -> bool:
     return isinstance(found, type) and f"{found.__module__}.{found.__name__}" == kind
 
 
-def _check_version(name: str, index: ModelIndex) -> None:
-    """Our estimators store only arrays, but scikit-learn's own may change with each release."""
-    saved, installed = index.versions["scikit-learn"], versions()["scikit-learn"]
-    own = index.kinds[name].startswith("foldwise.")
-    if not own and saved.split(".")[:2] != installed.split(".")[:2]:
-        raise FoldwiseError(
-            f"The model {name} was saved by scikit-learn {saved}, and {installed} may misread it. "
-            f"Install scikit-learn=={saved}, or run the study again."
-        )
+def _load_across_versions(path: Path, types: list[str], saved: str) -> Model:
+    """scikit-learn's own models may change with each release, so check that this one has not."""
+    refusal = FoldwiseError(
+        f"{path} was saved under scikit-learn {saved}, and does not predict the same under "
+        f"{versions()['scikit-learn']}. Install scikit-learn=={saved}, or run the study again."
+    )
+    try:
+        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+            model, expected = _load(path, types)
+        same = expected is None or np.allclose(sing(model), expected, rtol=1e-7)
+    except Exception as error:
+        raise refusal from error
+    if not same:
+        raise refusal
+    return model

@@ -6,14 +6,15 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Self
 
 from sklearn.utils._param_validation import InvalidParameterError
 
 from foldwise.core.candidate import Candidate, Recipe
-from foldwise.core.dataset import Task
+from foldwise.core.dataset import Dataset, Task
 from foldwise.core.errors import FoldwiseError, suggest
 from foldwise.core.records import Trial
+from foldwise.core.splits import TRAIN, Splits
 from foldwise.sweep.options import Family, FamilySet, Search
 
 MOST_CANDIDATES = 10_000
@@ -28,6 +29,13 @@ class Shape:
     metric: str
     rows: int
     columns: int
+
+    @classmethod
+    def of(cls, dataset: Dataset, splits: Splits, metric: str) -> Self:
+        """Time-ordered folds start small, and every candidate must fit the smallest."""
+        smallest = int((splits.folds == TRAIN).sum(axis=1).min())
+        rows = min(len(splits.development), 2 * smallest)
+        return cls(dataset.schema.task, metric, rows, dataset.X.shape[1])
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,10 @@ def connect(address: str | None, jobs: int, shared: Any) -> Iterator[tuple[Execu
             f"No Dask scheduler answers at {address} ({error}). Start one, or check engine.address."
         ) from error
     with client:
-        client.wait_for_workers(1)
+        try:
+            client.wait_for_workers(1, timeout=120)
+        except TimeoutError as error:
+            raise FoldwiseError(f"The scheduler at {address} has no workers. Start one.") from error
         # Every worker holds a copy, so losing one loses nothing.
         [handle] = client.scatter([shared], broadcast=True, hash=False)
         yield _ClusterExecutor(client), handle, sum(client.nthreads().values())

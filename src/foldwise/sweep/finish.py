@@ -82,7 +82,7 @@ class Finish:
             or families.count(self.trials[index].model) <= MOST_DETAILED_IN_A_FAMILY
         ]
         # Alone, a fit starts from nothing, so its loss curve tells the whole story.
-        groups = [(index,) for index in detailed]
+        groups: list[tuple[int, ...]] = [(index,) for index in detailed]
         groups += group(self.candidates, [index for index in shown if index not in detailed])
         rows = self.splits.development
         for members in groups:

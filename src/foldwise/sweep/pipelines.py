@@ -67,7 +67,7 @@ def score_pipelines(
     scored = []
     for group in bundle:
         start, variants = time.perf_counter(), [clone(_last(one)) for one in group]
-        outcomes = fit_all(variants, *sides["train"], **fit_params)
+        outcomes = fit_all(variants, *sides["train"][:2], **fit_params)
         fit_time = preparing + (time.perf_counter() - start) / len(group)
         scored += _score(variants, outcomes, sides, shared, fit_time)
     return scored
@@ -75,7 +75,7 @@ def score_pipelines(
 
 def _transform(
     candidate: Any, split: tuple[np.ndarray, np.ndarray], shared: Shared
-) -> tuple[dict[str, tuple[Any, Any]], dict[str, Any]]:
+) -> tuple[dict[str, tuple[Any, Any, Any]], dict[str, Any]]:
     """Give the last step's rows for each side, and its fit parameters."""
     train = split[0]
     X_train, X_test = (_safe_indexing(shared.X, rows) for rows in split)
@@ -95,13 +95,16 @@ def _transform(
             X_train = head.fit_transform(X_train, y_train, **earlier)
             X_test = head.transform(X_test)
         params = {k.removeprefix(prefix): v for k, v in params.items() if k.startswith(prefix)}
-    return {"test": (X_test, y_test), "train": (X_train, y_train)}, params
+    # As in GridSearchCV, sample weights also weigh the scores.
+    weights = shared.fit_params.get("sample_weight")
+    w_train, w_test = (None if weights is None else _safe_indexing(weights, r) for r in split)
+    return {"test": (X_test, y_test, w_test), "train": (X_train, y_train, w_train)}, params
 
 
 def _score(
     variants: list[Any],
     outcomes: list[Exception | str],
-    sides: dict[str, tuple[Any, Any]],
+    sides: dict[str, tuple[Any, Any, Any]],
     shared: Shared,
     fit_time: float,
 ) -> list[Scored]:

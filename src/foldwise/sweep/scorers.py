@@ -33,7 +33,9 @@ class QuickScorer:
     scoring: Any
     real: Any
 
-    def __call__(self, estimator: Any, X: Any, y: Any) -> float:
+    def __call__(self, estimator: Any, X: Any, y: Any, weights: Any = None) -> float:
+        if weights is not None:
+            return float(self.real(estimator, X, y, sample_weight=weights))
         if self.scoring is None:
             metric = _BY_METHOD.get(getattr(type(estimator), "score", None))
         else:

@@ -37,7 +37,7 @@ def choose(trials: Sequence[Trial], metric: str, rule: str) -> int | None:
         return ranked[0] if ranked else None
     best: Trial = trials[ranked[0]]
     folds = np.count_nonzero(np.isfinite(best.scores[metric]))
-    error = mean_and_std(best.scores[metric])[1] / np.sqrt(max(folds - 1, 1))
+    error = mean_and_std(best.scores[metric])[1] / max(int(folds) - 1, 1) ** 0.5
     floor = merit(best, metric) - error
     return simplest(trials, [index for index in ranked if merit(trials[index], metric) >= floor])
 

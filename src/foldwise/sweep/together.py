@@ -9,6 +9,8 @@ from typing import Any
 import joblib
 from sklearn.exceptions import ConvergenceWarning
 
+from foldwise.core.errors import FoldwiseError
+
 _heard = threading.local()
 
 
@@ -52,6 +54,8 @@ def hearing_warnings() -> Iterator[None]:
     """
     with warnings.catch_warnings():
         warnings.simplefilter("always", ConvergenceWarning)
+        # The task is settled; a small fold only looks as if its classes were numbers.
+        warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")
         show = warnings.showwarning
 
         def hear(message: Any, category: type[Warning], *where: Any, **more: Any) -> None:
@@ -65,4 +69,5 @@ def hearing_warnings() -> Iterator[None]:
 
 
 def describe(error: Exception) -> str:
-    return f"{type(error).__name__}: {' '.join(str(error).split())}"
+    kind = "" if isinstance(error, FoldwiseError) else f"{type(error).__name__}: "
+    return kind + " ".join(str(error).split())

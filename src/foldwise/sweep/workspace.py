@@ -71,12 +71,14 @@ class Workspace:
         """Fit candidates that share their preprocessing. Each model comes with any complaint."""
         first, schema = group[0], self.dataset.schema
         encoder, encoded = self.encode(first.recipe, train)
-        y, fit_params = self._target(type(first.estimator), train)
-        variants = [_fresh(candidate.estimator) for candidate in group]
+        kind: Any = type(first.estimator)
+        y, fit_params = self._target(kind, train)
+        # A candidate's estimator is never fitted itself, so a copy does for the slower ``clone``.
+        variants = [copy.deepcopy(candidate.estimator) for candidate in group]
         offset, unit = 0.0, 1.0
         if schema.classes and np.ptp(y) == 0:
             variants = [DummyClassifier() for _ in group]
-        elif calibrated and _takes(type(first.estimator), "calibration_folds"):
+        elif calibrated and _takes(kind, "calibration_folds"):
             fit_params["calibration_folds"] = self._calibration_folds(train)
             for variant in variants:
                 variant.set_params(probability=True)
@@ -106,7 +108,7 @@ class Workspace:
     def predict(self, model: Model, rows: np.ndarray) -> Prediction:
         return model.predict(self.dataset.X.take(rows), self.exposure(rows))
 
-    def _target(self, kind: type, train: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+    def _target(self, kind: Any, train: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
         """An estimator that knows nothing of exposure learns rates, weighted if it can."""
         y, exposure = self.dataset.y[train], self.exposure(train)
         if exposure is None:
@@ -119,8 +121,3 @@ class Workspace:
     def _calibration_folds(self, train: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         folds = small_folds(self.dealer, train, CALIBRATION_FOLDS)
         return [(train.searchsorted(fitted), train.searchsorted(held)) for fitted, held in folds]
-
-
-def _fresh(estimator: Any) -> Any:
-    """Like ``clone``, at a tenth of the cost: a candidate's estimator is never fitted itself."""
-    return copy.deepcopy(estimator)

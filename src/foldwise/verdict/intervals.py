@@ -28,9 +28,11 @@ def estimate(held: HeldOut, schema: Schema) -> dict[str, Estimate]:
     if rounds > 1:
         # The rounds' models share training rows: Nadeau and Bengio's allowance for that.
         variances *= 1 + rounds / (rounds - 1)
+    # Where the rows show no variation to go by, a class score rests on its rarest class.
+    rarest = min(units, np.unique(held.y, return_counts=True)[1].min())
     return {
-        name: _interval(name, float(value), float(variance), count, units)
-        for name, value, variance in zip(names, values, variances, strict=True)
+        name: _interval(name, value, variance, count, units if name == "accuracy" else rarest)
+        for name, value, variance in zip(names, values.tolist(), variances.tolist(), strict=True)
         if np.isfinite(value)
     }
 
@@ -53,7 +55,7 @@ def _interval(name: str, value: float, variance: float, parts: int, units: int) 
     if METRICS[name].kind == "share":
         # Korn and Graubard: Clopper-Pearson at the effective sample size. A perfect score on
         # few rows then still has a width.
-        effective = value * (1 - value) / variance if variance > 0 and 0 < value < 1 else units
+        effective = value * (1 - value) / variance if variance > 1e-20 and 0 < value < 1 else units
         size = effective * (1.96 / quantile) ** 2
         hits, misses = size * value, size * (1 - value)
         low = betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0.0

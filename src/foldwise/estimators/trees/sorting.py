@@ -4,19 +4,35 @@ import numpy as np
 
 from .layout import MISSING_RANK, POSITION, RANK_SHIFT, Table, inner, kernel, lean
 
+_CELLS_AT_ONCE = 200_000
+
 
 def sort_columns(table: Table) -> np.ndarray:
     """Return a sorted line of entries for each column, missing cells last. Fills in ``crowds``."""
     entries = np.empty(table.columns.shape, np.int64)
-    for feature, column in enumerate(table.columns):
-        order = np.argsort(np.fmin(column, np.inf))  # NumPy's quickest sort cannot take NaN
-        table.crowds[feature] = _rank(
-            column[order], order, table.levels[feature] > 0, table.gaps[feature], entries[feature]
+    step = max(1, _CELLS_AT_ONCE // len(table.target))
+    for part in (slice(first, first + step) for first in range(0, len(entries), step)):
+        columns = table.columns[part]
+        orders = np.argsort(np.fmin(columns, np.inf))  # NumPy's quickest sort cannot take NaN
+        table.crowds[part] = _rank_all(
+            columns, orders, table.levels[part], table.gaps[part], entries[part]
         )
     return entries
 
 
 @kernel
+def _rank_all(
+    columns: np.ndarray, orders: np.ndarray, levels: np.ndarray, gaps: np.ndarray, lines: np.ndarray
+) -> np.ndarray:
+    crowds, values = np.empty(len(columns), np.int64), np.empty(columns.shape[1])
+    for at in range(len(columns)):
+        for i in range(len(values)):
+            values[i] = columns[at, orders[at, i]]
+        crowds[at] = _rank(values, orders[at], levels[at] > 0, gaps[at], lines[at])
+    return crowds
+
+
+@inner
 def _rank(values: np.ndarray, order: np.ndarray, coded: bool, gap: float, line: np.ndarray) -> int:
     """Write the entries. Return the most ranks between two values no more than ``gap`` apart."""
     rank, near, crowd = 0, 0, 0

@@ -41,6 +41,7 @@ def test_a_mistake_is_refused_before_any_fitting(cli, monkeypatch, here, words, 
     monkeypatch.setattr(Workspace, "fit", lambda *arguments, **more: fits.append(1))
     printed = cli("run", *words.split(), "tracking=off", code=2)
     assert message in printed.err
+    assert "Error executing" not in printed.err
     assert not fits
     assert not (here / "results/leaderboard.csv").exists()
 

@@ -14,6 +14,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from foldwise.config.compose import Job, explained, forced, resolved
+from foldwise.core.errors import FoldwiseError
 from foldwise.core.project import conf_folder, home
 
 Launch = Callable[[list[list[str]]], list[Any]]
@@ -29,8 +30,22 @@ def main(arguments: Namespace) -> None:
     # Otherwise Hydra prints a traceback and exits 1, even for a user's mistake.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     sys.argv = ["foldwise run", *argv]
+    mistakes: list[Exception] = []
+
+    def task(config: DictConfig) -> Any:
+        """Hold a single run's mistake back from Hydra, which would add a message of its own."""
+        try:
+            return _job(config)
+        except (FoldwiseError, OSError) as mistake:
+            if HydraConfig.get().mode == RunMode.MULTIRUN:
+                raise
+            mistakes.append(mistake)
+            return None
+
     with explained():
-        hydra.main(config_path=str(conf), config_name="config", version_base="1.3")(_job)()
+        hydra.main(config_path=str(conf), config_name="config", version_base="1.3")(task)()
+    if mistakes:
+        raise mistakes[0]
 
 
 def _command(overrides: list[str], multirun: bool) -> str:

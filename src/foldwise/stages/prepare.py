@@ -6,9 +6,11 @@ import pandas as pd
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.data.builtin import builtin
+from foldwise.data.cells import counted
 from foldwise.data.load import load_dataset
 from foldwise.data.python_labels import python_labels
 from foldwise.data.splits import make_splits
+from foldwise.data.survey import listed
 from foldwise.stages.context import Study
 from foldwise.store.manifest import recording
 from foldwise.store.result import Preparation
@@ -27,11 +29,15 @@ def prepare(study: Study, earlier: Path, draft: Path) -> None:
         labels=python_labels(dataset.schema, study.frame),
     )
     study.listener.say(
-        f"{description}: {len(dataset.y):,} rows, {dataset.X.shape[1]:,} features; "
-        f"{dataset.schema.task} of “{dataset.schema.target}”."
+        f"{description}: {len(dataset.y):,} rows and {counted(dataset.X.shape[1], 'feature')} "
+        f"to predict “{dataset.schema.target}” from."
     )
     for note in (*dataset.schema.notes, *preparation.splits.notes):
         study.listener.say(f"  {note}")
+    columns = dataset.schema.columns
+    for reason in dict.fromkeys(one.reason for one in columns if one.role == "left out"):
+        names = [one.name for one in columns if one.role == "left out" and one.reason == reason]
+        study.listener.say(f"  Left out {listed(names)}: {reason}.")
     with recording(draft, "prepare"):
         write_prepared(draft, dataset, preparation)
 

@@ -1,7 +1,7 @@
 """The default winner against a careful GridSearchCV script, on rows that neither has seen.
 
 Each table is split 70/30 several times. Public tables other than scikit-learn's are read from
-FOLDWISE_REFERENCE_DATA, if it is set.
+FOLDWISE_REFERENCE_DATA, if it is set. Arguments name the only tables to run.
 """
 
 import os
@@ -34,6 +34,7 @@ from foldwise.data.load import load_dataset
 from foldwise.data.options import DataOptions
 from foldwise.metrics import METRICS, choose_metric, score
 
+SPLITS = 4
 FILES = {
     "tables/titanic_train.csv": {"target": "Survived"},
     "tables/Telco-Customer-Churn.csv": {"target": "Churn"},
@@ -109,10 +110,12 @@ def our_score(dataset: Dataset, metric: str, train: np.ndarray, test: np.ndarray
     return score(metric, y[test], Prediction(result.predict(X.take(test)), chances), schema)
 
 
-def main(repeats: int) -> None:
+def main(only: list[str]) -> None:
     print("| Table | Metric | Foldwise | Script | Lead, in standard errors |\n" + "|---" * 5 + "|")
     leads = []
     for name, dataset in tables():
+        if only and name not in only:
+            continue
         metric = choose_metric("auto", dataset.schema)
         # Copies would reward memorising, so only distinct rows take part.
         rows = np.flatnonzero(~dataset.X.assign(target=dataset.y).duplicated())
@@ -120,7 +123,7 @@ def main(repeats: int) -> None:
         strata = dataset.y[rows] if dataset.schema.classes else None
         splits = [
             train_test_split(rows, test_size=0.3, stratify=strata, random_state=seed)
-            for seed in range(repeats)
+            for seed in range(SPLITS)
         ]
         ours, peer = (
             np.array([side(dataset, metric, *split) for split in splits])
@@ -128,7 +131,7 @@ def main(repeats: int) -> None:
         )
         # The standard error of a score on one such test set.
         error = np.sqrt((ours.var(ddof=1) + peer.var(ddof=1)) / 2)
-        leads.append(METRICS[metric].sign * (ours - peer).mean() / error)
+        leads.append(METRICS[metric].sign * (ours - peer).mean() / (error or 1))
         print(
             f"| {name} | {metric} | {ours.mean():.4g} | {peer.mean():.4g} | {leads[-1]:+.2f} |",
             flush=True,
@@ -137,4 +140,4 @@ def main(repeats: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 4)
+    main(sys.argv[1:])

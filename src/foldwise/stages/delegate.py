@@ -25,4 +25,4 @@ def score_job(study: Study) -> dict[str, Any]:
             problem.candidates, list_folds(problem.splits), cache, problem.key
         )
         validation.run(engine, float("inf"), study.listener.progress)
-        return cache.entries()
+        return cache.added

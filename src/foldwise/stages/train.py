@@ -40,6 +40,7 @@ def train(study: Study, earlier: Path, draft: Path) -> None:
     with open_engine(settings.engine, problem.workspace) as engine, open_cache(cache_path) as cache:
         cache.put(study.known_scores)
         choice = search(problem, settings.selection, engine, cache, progress)
+        cache.write()
         training, models = Finish(choice, problem, plane, association).run(engine, progress)
 
     provenance = Provenance(

@@ -3,9 +3,10 @@
 import inspect
 import json
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from typing import Any
 from foldwise.core.candidate import Candidate
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.hashing import hash_file, hash_values
+
+SECONDS_BETWEEN_WRITES = 0.3
 
 
 def candidate_key(candidate: Candidate) -> str:
@@ -33,22 +36,31 @@ def _source_hash(file: str) -> str:
     return hash_file(Path(file))
 
 
-@dataclass(frozen=True)
 class ScoreCache:
-    connection: sqlite3.Connection
+    """Writes in batches, since a commit can take longer than a small fit."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection, self._written = connection, time.monotonic()
+        self.added: dict[str, Any] = {}
+        self._unwritten: list[str] = []
 
     def get(self, key: str) -> Any:
-        row = self.connection.execute("SELECT value FROM scores WHERE key = ?", (key,)).fetchone()
+        if key in self.added:
+            return self.added[key]
+        row = self._connection.execute("SELECT value FROM scores WHERE key = ?", (key,)).fetchone()
         return row and json.loads(row[0])
 
-    def entries(self) -> dict[str, Any]:
-        rows = self.connection.execute("SELECT key, value FROM scores")
-        return {key: json.loads(value) for key, value in rows}
-
     def put(self, entries: dict[str, Any]) -> None:
-        rows = [(key, json.dumps(value)) for key, value in entries.items()]
-        with self.connection:
-            self.connection.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?)", rows)
+        self.added |= entries
+        self._unwritten += entries
+        if time.monotonic() - self._written > SECONDS_BETWEEN_WRITES:
+            self.write()
+
+    def write(self) -> None:
+        rows = [(key, json.dumps(self.added[key])) for key in self._unwritten]
+        with self._connection:
+            self._connection.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?)", rows)
+        self._unwritten, self._written = [], time.monotonic()
 
 
 @contextmanager
@@ -63,7 +75,11 @@ def open_cache(path: Path | None) -> Iterator[ScoreCache]:
             connection.execute(
                 "CREATE TABLE IF NOT EXISTS scores (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID"
             )
-            yield ScoreCache(connection)
+            scores = ScoreCache(connection)
+            try:
+                yield scores
+            finally:
+                scores.write()
     except sqlite3.DatabaseError as error:
         raise FoldwiseError(
             f"The score cache {path} cannot be used: {error}. Free some space, or delete that file."

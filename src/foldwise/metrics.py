@@ -168,6 +168,12 @@ def score_all(y: np.ndarray, prediction: Prediction, schema: Schema) -> dict[str
 
 
 def mean_and_std(scores: list[float]) -> tuple[float, float]:
-    """Summarise the folds on which the score is defined. The deviation divides by their number."""
+    """Summarise the folds on which the score is defined. The deviation divides by their number.
+
+    The mean keeps twelve digits, so that the order of summing cannot break a tie.
+    """
     defined = np.array([value for value in scores if not np.isnan(value)])
-    return (float(defined.mean()), float(defined.std())) if len(defined) else (np.nan, np.nan)
+    if not len(defined):
+        return np.nan, np.nan
+    mean = float(f"{defined.mean():.12g}")
+    return mean, float(defined.std()) if np.ptp(defined) else 0.0

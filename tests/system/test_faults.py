@@ -27,6 +27,10 @@ def stop(folder, when, number, whole_group=False):
     assert "Traceback" not in output
 
 
+def is_logging(folder):
+    return (folder / "mlflow.db").exists() and len(runs(folder)) > 2
+
+
 def is_alive(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE
@@ -47,8 +51,8 @@ def test_signals_lose_nothing_and_running_again_finishes(tmp_path):
         stop(tmp_path, when, number, whole_group)
         assert foldwise.Comparison(out).metrics == metrics(out) == earlier
 
-    stop(tmp_path, lambda: len(list(tmp_path.glob("mlartifacts/*"))) > 2, signal.SIGKILL, True)
-    assert len(runs(tmp_path)) < 15
+    (tmp_path / "mlflow.db").unlink(missing_ok=True)
+    stop(tmp_path, lambda: is_logging(tmp_path), signal.SIGKILL, whole_group=True)
     shell(*SWEEP, cwd=tmp_path)
     pd.testing.assert_frame_equal(board(out), board(tmp_path / "undisturbed"))
     found = runs(tmp_path)

@@ -9,10 +9,10 @@ from foldwise.metrics import METRICS, mean_and_std
 
 
 def merit(trial: Trial, metric: str) -> float:
-    """The mean score, with higher better. Rounded, so that summing order cannot break a tie."""
+    """The mean score, with higher better."""
     if not trial.scored:
         return -np.inf
-    return METRICS[metric].sign * float(f"{mean_and_std(trial.scores[metric])[0]:.12g}")
+    return METRICS[metric].sign * mean_and_std(trial.scores[metric])[0]
 
 
 def rank(trials: Sequence[Trial], metric: str) -> list[int]:

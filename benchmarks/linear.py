@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from glum import GeneralizedLinearRegressorCV
-from joblib import parallel_config
 from measure import Race
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, PoissonRegressor, Ridge
@@ -89,8 +88,7 @@ def glum_cv(data: Table) -> np.ndarray:
     peer = GeneralizedLinearRegressorCV(
         family="poisson", l1_ratio=0, alphas=ALPHAS, cv=FOLDS, n_jobs=2
     )
-    with parallel_config(backend="threading"):
-        return -peer.fit(*data).deviance_path_.mean(axis=0).ravel()
+    return -peer.fit(*data).deviance_path_.mean(axis=0).ravel()
 
 
 def logistic_races(shape: str, data: Table, goal: float, tol: float = 1e-4) -> Iterator[Race]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Hashable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -58,6 +59,7 @@ def group_pipelines(candidates: Sequence[Any], grid: Sequence[dict[str, Any]]) -
 def score_pipelines(
     bundle: list[list[Any]], split: tuple[np.ndarray, np.ndarray], shared: Shared
 ) -> list[Scored]:
+    """The candidates are unfitted clones, so a plain copy of one is as good as another clone."""
     start, count = time.perf_counter(), sum(map(len, bundle))
     try:
         sides, fit_params = _transform(bundle[0][0], split, shared)
@@ -66,7 +68,7 @@ def score_pipelines(
     preparing = (time.perf_counter() - start) / count
     scored = []
     for group in bundle:
-        start, variants = time.perf_counter(), [clone(_last(one)) for one in group]
+        start, variants = time.perf_counter(), [deepcopy(_last(one)) for one in group]
         outcomes = fit_all(variants, *sides["train"][:2], **fit_params)
         fit_time = preparing + (time.perf_counter() - start) / len(group)
         scored += _score(variants, outcomes, sides, shared, fit_time)

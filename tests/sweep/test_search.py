@@ -106,6 +106,15 @@ def test_any_scikit_learn_estimator_is_one_file(cli, here):
     assert (board("results").cv_mean > 0.85).all()
 
 
+def test_a_search_skips_polynomials_on_many_levels_unless_they_are_asked_for(cli):
+    customers(200).assign(town=[f"t{n % 45}" for n in range(200)]).to_csv("t.csv", index=False)
+    command = ("compare", "t.csv", "--target", "tenure", *QUICK, "validation.folds=2")
+    cli(*command)
+    assert "polynomial" not in set(board("results").model)
+    cli(*command, "model.only=[polynomial]", "model.alpha=1")
+    assert list(board("results").name) == ["polynomial degree=2 alpha=1"]
+
+
 def test_the_yardstick_wins_only_when_allowed(cli):
     for allowed, winner in (("false", "dummy"), ("true", "boosting")):
         cli("run", "model.only=[dummy,boosting]", f"selection.allow_yardstick={allowed}", *QUICK)

@@ -15,6 +15,7 @@ from foldwise.core.dataset import Dataset, Task
 from foldwise.core.errors import FoldwiseError, suggest
 from foldwise.core.records import Trial
 from foldwise.core.splits import TRAIN, Splits
+from foldwise.data.preprocess import MOST_ONE_HOT_LEVELS
 from foldwise.sweep.options import Family, FamilySet, Search
 
 MOST_CANDIDATES = 10_000
@@ -29,13 +30,17 @@ class Shape:
     metric: str
     rows: int
     columns: int
+    encoded_columns: int
 
     @classmethod
     def of(cls, dataset: Dataset, splits: Splits, metric: str) -> Self:
         """Time-ordered folds start small, and every candidate must fit the smallest."""
         smallest = int((splits.folds == TRAIN).sum(axis=1).min())
         rows = min(len(splits.development), 2 * smallest)
-        return cls(dataset.schema.task, metric, rows, dataset.X.shape[1])
+        categories = dataset.X.select_dtypes("category").take(splits.development)
+        added = sum(min(count, MOST_ONE_HOT_LEVELS) - 2 for count in categories.nunique())
+        columns = dataset.X.shape[1]
+        return cls(dataset.schema.task, metric, rows, columns, columns + added)
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class _Choice:
     kind: type
     tuned: bool
     pinned: dict[str, Any]
+    singled_out: bool = False
 
 
 def make_candidates(
@@ -84,7 +90,10 @@ def _choices(model: Family | FamilySet, task: Task) -> list[_Choice]:
     else:
         families = [f for f in model.families.values() if task in f.estimator or not model.tune]
     pinned = model.model_extra or {}
-    return [_Choice(f, _estimator_class(f, task), model.tune, pinned) for f in families]
+    return [
+        _Choice(f, _estimator_class(f, task), model.tune, pinned, bool(model.only))
+        for f in families
+    ]
 
 
 def _estimator_class(family: Family, task: Task) -> type:
@@ -128,6 +137,7 @@ def _settings(choice: _Choice, shape: Shape) -> Iterator[dict[str, Any]]:
     else:
         edited = {k: values for k, values in own.items() if values not in ([defaults[k]], [None])}
         parts = [part for part in choice.family.search if _suits(part, shape)]
+        parts = parts or (choice.family.search[:1] if choice.singled_out else [])
         grids = [own | _adapt(part, shape) | edited | pinned for part in parts]
     for grid in grids:
         if math.prod(map(len, grid.values())) > MOST_CANDIDATES:
@@ -148,7 +158,9 @@ def _grid(params: dict[str, Any], defaults: dict[str, Any]) -> Grid:
 
 
 def _suits(part: Search, shape: Shape) -> bool:
-    fits = part.min_rows <= shape.rows <= part.max_rows and shape.columns <= part.max_columns
+    fits = (
+        part.min_rows <= shape.rows <= part.max_rows and shape.encoded_columns <= part.max_columns
+    )
     return fits and (not part.metrics or shape.metric in part.metrics)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, board, customers, end, free_port, query, runs, serving, shell, start
 
-from foldwise.cli import session
+from foldwise.cli import running
 from foldwise.tracking.tracker import Tracker
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -23,6 +23,7 @@ class Reader:
 
     def __init__(self, cli, stack):
         self.cli, self.stack, self.ports, self.names = cli, stack, {}, {}
+        self.followed = 0
 
     def python(self, code):
         exec(code, self.names)
@@ -68,7 +69,7 @@ def follow(cli, here, monkeypatch):
     with ExitStack() as stack:
         # One MLflow process serves the whole page, which saves loading it for each command.
         tracker = stack.enter_context(Tracker(here))
-        monkeypatch.setattr(session, "Tracker", lambda home: nullcontext(tracker))
+        monkeypatch.setattr(running, "Tracker", lambda home: nullcontext(tracker))
 
         def read(page):
             reader = Reader(cli, stack)
@@ -76,6 +77,7 @@ def follow(cli, here, monkeypatch):
                 if language == "python" and Path("../churn.csv").exists():
                     os.chdir("..")
                 getattr(reader, language)(text)
+                reader.followed += 1
             return reader
 
         yield read
@@ -113,7 +115,9 @@ def test_sweeps(follow, cli, here):
 )
 def test_other_pages(follow, here, page):
     reader = follow(page)
-    assert reader.names or (here / "results/report.html").exists() or page.name == "speed.md"
+    assert reader.followed == len(BLOCK.findall(page.read_text("utf-8")))
+    if "\nfoldwise " in page.read_text("utf-8"):
+        assert "ok" in set(board(here / "results").status)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -55,7 +55,7 @@ def _command(overrides: list[str], multirun: bool) -> str:
 
 def _job(config: DictConfig) -> dict[str, Any] | None:
     """One job: the whole study, or for another launcher its share of the scores."""
-    from foldwise.cli.session import run_all
+    from foldwise.cli.running import run_all
     from foldwise.config.settings import parse
 
     run, content = HydraConfig.get(), resolved(config)
@@ -79,7 +79,7 @@ def _score(content: dict[str, Any]) -> dict[str, Any]:
 
 
 def run_sweep(jobs: list[Job], arguments: list[str], launch: Launch | None) -> None:
-    from foldwise.cli.session import run_all
+    from foldwise.cli.running import run_all
     from foldwise.config.studies import studies
 
     planned = studies(jobs)

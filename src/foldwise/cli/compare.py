@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from foldwise.cli.session import run_all
+from foldwise.cli.running import run_all
 from foldwise.config.studies import load_studies
 
 

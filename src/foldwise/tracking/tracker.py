@@ -1,6 +1,6 @@
 """Logging from a process of its own, which loads MLflow while this one fits and draws.
 
-That also keeps MLflow's global state and settings out of the user's Python session.
+That also keeps MLflow's global state and settings out of the user's Python process.
 """
 
 import json

@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from foldwise.config.settings import Settings
 from foldwise.config.studies import load_studies
 from foldwise.core.dataset import Dataset
-from foldwise.core.splits import TEST, TRAIN, Splits, unpack
+from foldwise.core.splits import Splits, unpack
 from foldwise.data.load import load_dataset
 from foldwise.data.options import DataOptions
 from foldwise.data.splits import make_dealer, make_splits
@@ -95,9 +95,8 @@ def called_different(kind: str, rows: int, seed: int, settings: Settings) -> tup
         metric = problem.workspace.metric
         [trial] = choose(problem, settings).trials
         scores[column], merits[column] = trial.scores[metric], merit(trial, metric)
-    overlap = np.count_nonzero(splits.folds == TEST) / np.count_nonzero(splits.folds == TRAIN)
-    pair = compare_with_best({0: scores[0], 1: scores[1]}, 0, overlap)
-    among = compare_with_best(scores, max(merits, key=merits.get), overlap)
+    pair = compare_with_best({0: scores[0], 1: scores[1]}, 0, splits.test_to_train)
+    among = compare_with_best(scores, max(merits, key=merits.get), splits.test_to_train)
     return pair[1] < LEVEL, float(np.mean([p < LEVEL for p in among.values()]))
 
 

@@ -2,26 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from glum import GeneralizedLinearRegressorCV
 from measure import Race
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, PoissonRegressor, Ridge
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
+from sweeps import FOLDS, Table, search
 
 import foldwise
 from foldwise.estimators import CountRegressor, LeastSquaresRegressor, LogisticClassifier
 
-FOLDS = KFold(5, shuffle=True, random_state=0)
 CS = np.geomspace(1e-4, 1e2, 20)
 ALPHAS = np.geomspace(1, 1e-5, 20)
 LOG_LOSS, DEVIANCE = "neg_log_loss", "neg_mean_poisson_deviance"
-
-Table = tuple[np.ndarray, np.ndarray]
 
 
 def table(task: str, n_rows: int, n_features: int, one_hot: bool = False) -> Table:
@@ -38,11 +35,6 @@ def table(task: str, n_rows: int, n_features: int, one_hot: bool = False) -> Tab
     if task == "counts":
         return X, random.poisson(np.exp(0.5 + signal / 2))
     return X, np.sin(signal) + random.normal(0, 0.3, n_rows)
-
-
-def search(kind: Any, model: Any, grid: dict[str, Any], scoring: str, data: Table) -> np.ndarray:
-    found = kind(model, grid, cv=FOLDS, scoring=scoring, n_jobs=2, refit=False).fit(*data)
-    return found.cv_results_["mean_test_score"]
 
 
 def within(tolerance: float) -> Callable[[np.ndarray, np.ndarray], str]:
@@ -63,8 +55,8 @@ def ridge_race(n_rows: int, n_features: int, top_degree: int, goal: float) -> Ra
         f"{top_degree} degrees × 10 ridge penalties, {n_rows:,} × {n_features}",
         "GridSearchCV",
         goal,
-        partial(search, foldwise.SweepCV, LeastSquaresRegressor(), grid, scoring, data),
-        partial(search, GridSearchCV, peer, peer_grid, scoring, data),
+        partial(search, foldwise.SweepCV, LeastSquaresRegressor(), grid, data, scoring),
+        partial(search, GridSearchCV, peer, peer_grid, data, scoring),
         within(1e-6),
     )
 
@@ -94,9 +86,9 @@ def glum_cv(data: Table) -> np.ndarray:
 def logistic_races(shape: str, data: Table, goal: float, tol: float = 1e-4) -> Iterator[Race]:
     """The peers keep their default ``tol``, far looser than ours, wherever scores then agree."""
     work, grid = f"logistic, 20 penalties, {shape}", {"C": CS}
-    ours = partial(search, foldwise.SweepCV, LogisticClassifier(), grid, LOG_LOSS, data)
+    ours = partial(search, foldwise.SweepCV, LogisticClassifier(), grid, data, LOG_LOSS)
     peer = partial(
-        search, GridSearchCV, LogisticRegression(max_iter=1000, tol=tol), grid, LOG_LOSS, data
+        search, GridSearchCV, LogisticRegression(max_iter=1000, tol=tol), grid, data, LOG_LOSS
     )
     yield Race(work, "GridSearchCV", goal, ours, peer, within(2e-3))
     yield Race(work, "LogisticRegressionCV", 2, ours, partial(logistic_cv, data, tol), within(2e-3))
@@ -104,8 +96,8 @@ def logistic_races(shape: str, data: Table, goal: float, tol: float = 1e-4) -> I
 
 def poisson_races(shape: str, data: Table) -> Iterator[Race]:
     work, grid = f"Poisson, 20 penalties, {shape}", {"alpha": ALPHAS}
-    ours = partial(search, foldwise.SweepCV, CountRegressor(), grid, DEVIANCE, data)
-    peer = partial(search, GridSearchCV, PoissonRegressor(max_iter=1000), grid, DEVIANCE, data)
+    ours = partial(search, foldwise.SweepCV, CountRegressor(), grid, data, DEVIANCE)
+    peer = partial(search, GridSearchCV, PoissonRegressor(max_iter=1000), grid, data, DEVIANCE)
     yield Race(work, "GridSearchCV", 5, ours, peer, within(1e-3))
     yield Race(work, "glum", 2, ours, partial(glum_cv, data), within(1e-3))
 

@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from measure import Race
 from sklearn.datasets import make_classification
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
+from sweeps import Table, search
 
 import foldwise
 from foldwise.estimators import KNNClassifier
-
-FOLDS = KFold(5, shuffle=True, random_state=0)
-Table = tuple[np.ndarray, np.ndarray]
 
 
 def table(n_rows: int, n_columns: int, one_hot: bool = False) -> Table:
@@ -29,11 +26,6 @@ def table(n_rows: int, n_columns: int, one_hot: bool = False) -> Table:
     )
     X = (X - X.mean(axis=0)) / X.std(axis=0)
     return np.eye(3)[np.digitize(X, [-0.43, 0.43])].reshape(n_rows, -1) if one_hot else X, y
-
-
-def search(kind: Any, model: Any, grid: dict[str, Any], data: Table) -> np.ndarray:
-    found = kind(model, grid, cv=FOLDS, n_jobs=2, refit=False).fit(*data)
-    return found.cv_results_["mean_test_score"]
 
 
 def within(tolerance: float, ours: np.ndarray, theirs: np.ndarray) -> str:

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 from measure import Race
-from neighbors import Table, search, table, within
+from neighbors import table, within
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC, SVR, LinearSVC
+from sweeps import Table, search
 
 import foldwise
 from foldwise.estimators import LinearSVMClassifier, SVMClassifier, SVMRegressor

@@ -12,16 +12,14 @@ import pandas as pd
 from measure import Race
 from sklearn.base import is_classifier
 from sklearn.datasets import make_classification, make_friedman1
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sweeps import Table, search
 
 import foldwise
 from foldwise.estimators import C45Classifier, CARTClassifier, CARTRegressor
 
-FOLDS = KFold(5, shuffle=True, random_state=0)
 DEPTHS = {"max_depth": list(range(1, 17))}
-
-Table = tuple[np.ndarray, np.ndarray]
 
 
 def classes(rows: int, features: int) -> Table:
@@ -34,16 +32,12 @@ def one_hot(rows: int) -> Table:
     return np.eye(5)[np.digitize(X, [-2, -0.5, 0.5, 2])].reshape(rows, -1), y
 
 
-def search(kind: Any, model: Any, data: Table) -> np.ndarray:
-    grid = {**DEPTHS, "criterion": ["gini", "entropy"]} if is_classifier(model) else DEPTHS
-    found = kind(model, grid, cv=FOLDS, n_jobs=2, refit=False).fit(*data)
-    return found.cv_results_["mean_test_score"]
-
-
 def sweep_race(work: str, data: Table, goal: float, tolerance: float) -> Race:
     ours, peer = CARTClassifier(), DecisionTreeClassifier(random_state=0)
     if data[1].dtype.kind == "f":
         ours, peer = CARTRegressor(), DecisionTreeRegressor(random_state=0)
+
+    grid = {**DEPTHS, "criterion": ["gini", "entropy"]} if is_classifier(ours) else DEPTHS
 
     def agree(found: np.ndarray, expected: np.ndarray) -> str:
         np.testing.assert_allclose(found, expected, atol=tolerance)
@@ -53,8 +47,8 @@ def sweep_race(work: str, data: Table, goal: float, tolerance: float) -> Race:
         f"CART, {work}, {len(data[0]):,} × {data[0].shape[1]}",
         "GridSearchCV",
         goal,
-        partial(search, foldwise.SweepCV, ours, data),
-        partial(search, GridSearchCV, peer, data),
+        partial(search, foldwise.SweepCV, ours, grid, data),
+        partial(search, GridSearchCV, peer, grid, data),
         agree,
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from foldwise.core.dataset import Schema
 from foldwise.core.records import Estimate, Evaluation, Training
-from foldwise.core.splits import TEST, TRAIN, Splits
+from foldwise.core.splits import TEST, Splits
 from foldwise.metrics import METRICS, mean_and_std
 from foldwise.sweep.select import eligible, merit, rank, simplest
 from foldwise.verdict.findings import findings
@@ -18,23 +18,23 @@ def judge(training: Training, splits: Splits, schema: Schema) -> Evaluation:
     trials, metric = training.trials, training.metric
     contenders = eligible(trials, metric)
     scores = {index: trial.scores[metric] for index, trial in enumerate(trials) if trial.scored}
-    overlap = np.count_nonzero(splits.folds == TEST) / np.count_nonzero(splits.folds == TRAIN)
-    p_values = compare_with_best(scores, contenders[0], overlap)
+    p_values = compare_with_best(scores, contenders[0], splits.test_to_train)
     ranking = rank(trials, metric)
     tied = [index for index in ranking if index in scores and p_values.get(index, 1) >= LEVEL]
     rivals = [index for index in tied if index in contenders]
+    plainest = simplest(trials, rivals)
     test = {} if splits.assessment == "none" else estimate(training.held_out, schema)
     return Evaluation(
         ranking=ranking,
         p_values=p_values,
         tied=tied,
-        simplest=simplest(trials, rivals),
+        simplest=plainest,
         test=test,
         protocol=_protocol(splits),
         verdict=[
             *_choice(training, len(contenders), contenders[0]),
             *_performance(training, test.get(metric)),
-            *_rivals(training, rivals, len(contenders)),
+            *_rivals(training, rivals, plainest, len(contenders)),
             *_yardsticks(training, tied),
             *_drivers(training),
         ],
@@ -83,13 +83,12 @@ def _performance(training: Training, test: Estimate | None) -> Iterator[str]:
     yield f"On new rows expect {test.value:.4g}{interval}, judging by {basis}."
 
 
-def _rivals(training: Training, rivals: list[int], contenders: int) -> Iterator[str]:
+def _rivals(training: Training, rivals: list[int], plainest: int, contenders: int) -> Iterator[str]:
     if contenders == 1:
         return
     if len(rivals) == 1:
         yield "It is better than every other contender by more than chance could explain."
         return
-    plainest = simplest(training.trials, rivals)
     others = "1 other contender" if len(rivals) == 2 else f"{len(rivals) - 1} other contenders"
     if plainest == training.winner:
         yield f"{others} cannot be told from the best, but none is simpler."

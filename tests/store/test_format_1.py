@@ -15,7 +15,7 @@ from foldwise.store.manifest import read_manifest
 from foldwise.store.studies import open_result, read_dataset
 
 FIXTURE = ROOT / "tests/fixtures/format-1"
-TASKS = ["classification", "regression", "count"]
+TASKS = ["classification", "regression", "count", "forest"]
 
 
 @pytest.mark.parametrize("task", TASKS)

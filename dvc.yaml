@@ -18,7 +18,9 @@ stages:
       - .foldwise/configured
       - ${data_file}
       - src/foldwise/core
-      - src/foldwise/data
+      - src/foldwise/io
+      - src/foldwise/resampling
+      - src/foldwise/schema
       - src/foldwise/stages/prepare.py
     params:
       - data
@@ -33,14 +35,15 @@ stages:
     cmd: foldwise stage train
     deps:
       - results/manifests/prepare.json
-      - src/foldwise/data/dealer.py
-      - src/foldwise/data/preprocess.py
+      - src/foldwise/execution
+      - src/foldwise/inspection
       - src/foldwise/estimators
       - src/foldwise/metrics.py
       - src/foldwise/stages/problem.py
       - src/foldwise/stages/train.py
       - src/foldwise/store
-      - src/foldwise/sweep
+      - src/foldwise/search
+      - src/foldwise/workflow
     params:
       - metric
       - model

@@ -12,18 +12,18 @@ from foldwise.config.settings import Settings
 from foldwise.config.studies import load_studies
 from foldwise.core.dataset import Dataset
 from foldwise.core.splits import Splits, unpack
-from foldwise.data.load import load_dataset
-from foldwise.data.options import DataOptions
-from foldwise.data.splits import make_dealer, make_splits
+from foldwise.execution.cache import open_cache
+from foldwise.execution.engine import open_engine
+from foldwise.inspection.assess import gather, predict_held_out
+from foldwise.io.options import DataOptions
 from foldwise.metrics import choose_metric, score
-from foldwise.sweep.assess import gather, predict_held_out
-from foldwise.sweep.cache import open_cache
-from foldwise.sweep.candidates import Shape, make_candidates
-from foldwise.sweep.engine import open_engine
-from foldwise.sweep.problem import Problem
-from foldwise.sweep.search import search
-from foldwise.sweep.select import merit
-from foldwise.sweep.workspace import Workspace
+from foldwise.resampling.splits import make_splits, make_splitter
+from foldwise.schema.load import load_dataset
+from foldwise.search.candidates import Shape, make_candidates
+from foldwise.search.problem import Problem
+from foldwise.search.search import search
+from foldwise.search.select import merit
+from foldwise.search.workspace import Workspace
 from foldwise.verdict.intervals import estimate
 from foldwise.verdict.significance import LEVEL, compare_with_best
 
@@ -51,12 +51,12 @@ def draw(kind: str, rows: int, generator: np.random.Generator) -> Dataset:
     return load_dataset(table, DataOptions(target="y", task="count" if kind == "counts" else None))
 
 
-def pose(dataset: Dataset, splits: Splits, settings: Settings) -> Problem:
+def build_problem(dataset: Dataset, splits: Splits, settings: Settings) -> Problem:
     metric = choose_metric("auto", dataset.schema)
     shape = Shape.of(dataset, splits, metric)
-    dealer = make_dealer(dataset, splits.blocks, settings.validation, 0)
+    splitter = make_splitter(dataset, splits.blocks, settings.validation, 0)
     candidates = make_candidates(settings.models, shape, 0, allow_yardstick=False)
-    return Problem(candidates, splits, Workspace(dealer, metric), key="")
+    return Problem(candidates, splits, Workspace(splitter, metric), key="")
 
 
 def choose(problem: Problem, settings: Settings):
@@ -68,7 +68,7 @@ def covers(kind: str, rows: int, seed: int, settings: Settings) -> bool:
     """The truth is the score of the saved model, refitted on all rows, on 20,000 new ones."""
     generator = np.random.default_rng([seed, rows])
     dataset, future = draw(kind, rows, generator), draw(kind, 20_000, generator)
-    problem = pose(dataset, make_splits(dataset, settings.validation, seed), settings)
+    problem = build_problem(dataset, make_splits(dataset, settings.validation, seed), settings)
     choice, workspace, rounds = (
         choose(problem, settings),
         problem.workspace,
@@ -91,7 +91,7 @@ def called_different(kind: str, rows: int, seed: int, settings: Settings) -> tup
     options = settings.validation.model_copy(update={"assessment": "none"})
     splits, scores, merits = make_splits(dataset, options, seed), {}, {}
     for column, name in enumerate(dataset.X):
-        problem = pose(replace(dataset, X=dataset.X[[name]]), splits, settings)
+        problem = build_problem(replace(dataset, X=dataset.X[[name]]), splits, settings)
         metric = problem.workspace.metric
         [trial] = choose(problem, settings).trials
         scores[column], merits[column] = trial.scores[metric], merit(trial, metric)

@@ -30,9 +30,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import foldwise
 from foldwise.core.dataset import Dataset, Schema
 from foldwise.core.prediction import Prediction
-from foldwise.data.load import load_dataset
-from foldwise.data.options import DataOptions
+from foldwise.io.options import DataOptions
 from foldwise.metrics import METRICS, choose_metric, score
+from foldwise.schema.load import load_dataset
 
 SPLITS = 4
 FILES = {

@@ -15,9 +15,9 @@ import pandas as pd
 from measure import Race, timed
 
 from foldwise.core.dataset import Dataset
-from foldwise.data.load import load_dataset
-from foldwise.data.options import DataOptions
-from foldwise.data.write import write_csv
+from foldwise.io.options import DataOptions
+from foldwise.io.write import write_csv
+from foldwise.schema.load import load_dataset
 
 OPTIONS = DataOptions(target="y")
 CITIES = np.array(["Lisbon", "Köln", "New York", "Paris, Texas", "北京"])

@@ -12,7 +12,7 @@ from commands import COMPARE, run
 from measure import timed, watching_memory
 from sklearn.datasets import make_classification, make_friedman1
 
-from foldwise.data.write import write_csv
+from foldwise.io.write import write_csv
 
 MILLION = 1_000_000
 

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from foldwise.data.load import load_dataset
-from foldwise.data.options import DataOptions
+from foldwise.io.options import DataOptions
+from foldwise.schema.load import load_dataset
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent

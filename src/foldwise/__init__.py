@@ -8,17 +8,17 @@ from foldwise.core.errors import FoldwiseError
 if TYPE_CHECKING:
     from foldwise.api.comparison import Comparison, compare
     from foldwise.api.predictor import Predictor, load
-    from foldwise.api.sweep_cv import SweepCV
+    from foldwise.sweep_cv.search import SweepCV
 
 __all__ = ["Comparison", "FoldwiseError", "Predictor", "SweepCV", "compare", "load"]
 
 # Loaded on first use, so that the command starts at once.
 _HOMES = {
-    "Comparison": "comparison",
-    "compare": "comparison",
-    "Predictor": "predictor",
-    "load": "predictor",
-    "SweepCV": "sweep_cv",
+    "Comparison": "api.comparison",
+    "compare": "api.comparison",
+    "Predictor": "api.predictor",
+    "load": "api.predictor",
+    "SweepCV": "sweep_cv.search",
 }
 
 
@@ -27,7 +27,7 @@ def __getattr__(name: str) -> Any:
         return import_module("foldwise.estimators")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"foldwise.api.{_HOMES[name]}"), name)
+    return getattr(import_module(f"foldwise.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -5,7 +5,7 @@ from support import ROOT, board
 
 from foldwise.config.params import is_stale, read_params, write_params
 from foldwise.config.studies import load_studies
-from foldwise.sweep.workspace import Workspace
+from foldwise.search.workspace import Workspace
 
 
 @pytest.mark.parametrize(

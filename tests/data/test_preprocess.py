@@ -7,7 +7,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from support import customers, dataset_of
 
 from foldwise.core.candidate import Recipe
-from foldwise.data.preprocess import MOST_ONE_HOT_LEVELS, Encoder
+from foldwise.workflow.encoder import MAX_ONE_HOT_LEVELS, Encoder
 
 
 def test_it_matches_scikit_learns_transformers():
@@ -37,5 +37,5 @@ def test_a_level_seen_only_in_held_out_rows_is_not_learned_and_favours_no_level(
 def test_thousands_of_levels_give_few_columns():
     X = pd.DataFrame({"c": pd.Categorical([f"v{n % 5000}" for n in range(20_000)])})
     encoded = Encoder.learn(X, Recipe()).transform(X)
-    assert encoded.shape[1] == MOST_ONE_HOT_LEVELS + 1
+    assert encoded.shape[1] == MAX_ONE_HOT_LEVELS + 1
     assert (encoded.sum(axis=1) == 1).all()

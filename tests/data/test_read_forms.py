@@ -13,10 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.data import delimited, limits, sources
-from foldwise.data.load import inspect_table, load_dataset
-from foldwise.data.options import DataOptions
-from foldwise.data.rows import read_rows
+from foldwise.io import delimited, limits, sources
+from foldwise.io.options import DataOptions
+from foldwise.schema.load import inspect_table, load_dataset
+from foldwise.schema.rows import read_rows
 
 CLEAN = "x,city,y\n1.5,Köln,no\n-2,Orléans,yes\n,Köln,no\n1200.25,Orléans,yes\n"
 TABLE = pd.read_csv(io.StringIO(CLEAN))
@@ -196,5 +196,5 @@ def test_published_tables(reference, file, target, task, shape, missing):
 
 
 def test_reading_does_not_import_scikit_learn():
-    code = "import sys, foldwise.data.load, foldwise.data.write; sys.exit('sklearn' in sys.modules)"
+    code = "import sys, foldwise.schema.load, foldwise.io.write; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

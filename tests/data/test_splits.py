@@ -8,7 +8,7 @@ from support import customers, dataset_of
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.splits import unpack
-from foldwise.data.splits import ValidationOptions, make_dealer, make_splits, small_folds
+from foldwise.resampling.splits import ValidationOptions, make_splits, make_splitter, small_folds
 
 
 def every_split(dataset, **options):
@@ -16,8 +16,8 @@ def every_split(dataset, **options):
     options = ValidationOptions(**options)
     splits = make_splits(dataset, options, seed=0)
     found = [s for parts in (splits.outer, splits.folds, *splits.inner) for s in unpack(parts)]
-    dealer = make_dealer(dataset, splits.blocks, options, 0)
-    return found + small_folds(dealer, found[0].train, 3)
+    splitter = make_splitter(dataset, splits.blocks, options, 0)
+    return found + small_folds(splitter, found[0].train, 3)
 
 
 @given(st.integers(0, 999), st.sampled_from(["test", "nested"]), st.booleans(), st.booleans())
@@ -75,7 +75,7 @@ def test_a_sample_keeps_every_class():
     frame = customers(2000).assign(Churn=["a", "b"] * 999 + ["rare", "rare"])
     dataset = dataset_of(frame, "Churn")
     rows = np.arange(2000)
-    sample = make_dealer(dataset, rows, ValidationOptions(), 0).sample(rows, 50)
+    sample = make_splitter(dataset, rows, ValidationOptions(), 0).sample(rows, 50)
     assert set(dataset.y[sample]) == {0, 1, 2}
     assert len(set(sample)) == len(sample) <= 53
 

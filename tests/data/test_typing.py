@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.data.load import inspect_table, load_dataset
-from foldwise.data.options import DataOptions
-from foldwise.data.rows import read_rows
-from foldwise.data.write import write_csv
+from foldwise.io.options import DataOptions
+from foldwise.io.write import write_csv
+from foldwise.schema.load import inspect_table, load_dataset
+from foldwise.schema.rows import read_rows
 
 RNG = np.random.default_rng(0)
 

@@ -11,8 +11,8 @@ from foldwise.core.records import (
     Estimate,
     Evaluation,
     HeldOut,
-    Portrait,
-    Slice,
+    ModelSummary,
+    PredictionGrid,
     Training,
     Trial,
 )
@@ -152,7 +152,7 @@ def _slice(rng, classes, features, levels, rows):
 
     y = truth(*(np.nan_to_num(axis.points) for axis in axes))
     surface = truth(*np.meshgrid(*(axis.grid for axis in axes)))
-    where = Slice(
+    where = PredictionGrid(
         axes=axes,
         held=dict.fromkeys(features[len(drawn) :], 5.8),
         rows=np.arange(rows),
@@ -201,7 +201,7 @@ def _portrait(model, surface, metric, schema):
             "facts": {"leaves": 4},
         },
     }
-    return Portrait(surface=surface, fit={metric: 0.97}, **details.get(model, {}))
+    return ModelSummary(surface=surface, fit={metric: 0.97}, **details.get(model, {}))
 
 
 def _splits(rows):

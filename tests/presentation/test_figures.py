@@ -10,7 +10,7 @@ from matplotlib.transforms import Bbox
 from PIL import Image
 from presentation.made_up import AWKWARD, LONG, made_up, tree, trial, with_training
 
-from foldwise.core.records import Portrait
+from foldwise.core.records import ModelSummary
 from foldwise.figures import gallery, lessons, portraits, scores, style, trees, validation
 from foldwise.figures.fonts import LATIN, fonts_for
 from foldwise.figures.gallery import draw_all
@@ -116,8 +116,8 @@ def test_a_reused_sheet_gives_the_picture_that_a_new_one_would(tmp_path, monkeyp
     first, last = result.evaluation.ranking
     surface = result.training.portraits[first].surface
     both = {
-        first: Portrait(surface=surface, fit={}, support=np.arange(50)),
-        last: Portrait(surface=surface.T % 2, fit={}, support=np.arange(90, 99)),
+        first: ModelSummary(surface=surface, fit={}, support=np.arange(50)),
+        last: ModelSummary(surface=surface.T % 2, fit={}, support=np.arange(90, 99)),
     }
     pictures = []
     for folder, shown in (("both", both), ("one", {last: both[last]})):
@@ -210,7 +210,7 @@ def test_a_family_of_many_trees_shows_only_its_best(count, pictures):
 def test_a_split_with_thousands_of_branches_is_cut():
     nodes = tree([f"shop {k}" for k in range(3000)], ["no", "yes"], depth=1, fan=3000)
     boxes = trees.boxes_of(nodes)
-    assert [box.parent for box in boxes] == [None, *[0] * (trees.MOST_NODES - 1)]
+    assert [box.parent for box in boxes] == [None, *[0] * (trees.MAX_NODES - 1)]
 
 
 @pytest.mark.parametrize(("named", "pictures"), [(False, 0), (True, 1)])

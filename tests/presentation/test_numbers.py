@@ -38,7 +38,7 @@ def test_a_long_curve_is_thinned_but_its_area_is_exact():
     hit = rng.random(200_000) < 0.3
     scores = hit + rng.normal(size=len(hit))
     curve = diagnostics.roc(hit, scores)
-    assert len(curve.x) == diagnostics.MOST_POINTS
+    assert len(curve.x) == diagnostics.MAX_POINTS
     assert curve.area == pytest.approx(metrics.roc_auc_score(hit, scores), abs=1e-12)
 
 

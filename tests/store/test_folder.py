@@ -12,7 +12,7 @@ from sklearn.dummy import DummyClassifier
 
 import foldwise
 from foldwise.core.hashing import hash_file
-from foldwise.store.folder import drafting, holding, settle
+from foldwise.store.folder import locked, settle, transaction
 from foldwise.store.manifest import recording
 
 KNN = ("run", "model=knn", "tracking=off", "validation.assessment=test", "figures.dpi=30")
@@ -24,7 +24,7 @@ def contents(folder):
 
 
 def write(out, names, text):
-    with holding(out), drafting(out) as draft, recording(draft, "plot"):
+    with locked(out), transaction(out) as draft, recording(draft, "plot"):
         (draft / "figures").mkdir()
         for name in names:
             (draft / name).write_text(text)

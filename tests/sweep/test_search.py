@@ -8,7 +8,7 @@ import pytest
 from support import ROOT, board, customers, metrics
 
 from foldwise.estimators import KNNClassifier
-from foldwise.sweep.finish import score_group
+from foldwise.inspection.refit import score_group
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 QUICK = ("tracking=off", "validation.assessment=test", "validation.repeats=1")
@@ -17,7 +17,7 @@ QUICK = ("tracking=off", "validation.assessment=test", "validation.repeats=1")
 @pytest.fixture
 def scored(monkeypatch):
     """The size of each group that is cross-validated on a fold."""
-    from foldwise.sweep import validate
+    from foldwise.search import validate
 
     sizes, real = [], score_group
     monkeypatch.setattr(

@@ -19,7 +19,7 @@ from foldwise.core.errors import FoldwiseError
 from foldwise.core.project import home
 from foldwise.stages.context import Study
 from foldwise.stages.listener import listening
-from foldwise.stages.road import run_study
+from foldwise.stages.pipeline import run_study
 from foldwise.store.studies import open_result
 from foldwise.tracking.tracker import Tracker
 

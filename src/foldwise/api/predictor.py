@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.data.options import DataOptions
-from foldwise.data.rows import read_rows
+from foldwise.io.options import DataOptions
+from foldwise.schema.rows import read_rows
 from foldwise.store.models import Saved, read_model
 
 Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]

@@ -12,7 +12,7 @@ from rich.text import Text
 from foldwise.metrics import METRICS
 from foldwise.store.result import Result
 
-MOST_ROWS = 25
+MAX_ROWS = 25
 
 
 def show_table(
@@ -43,11 +43,11 @@ def show_result(result: Result, folder: Path | None) -> None:
         ["rank", "candidate", f"CV {METRICS[training.metric].title}", "± sd", ""],
         (
             [row["rank"], row["name"], number(row["cv_mean"]), number(row["cv_std"]), _remarks(row)]
-            for row in board.loc[shown[:MOST_ROWS]].to_dict("records")
+            for row in board.loc[shown[:MAX_ROWS]].to_dict("records")
         ),
         right=(0, 2, 3),
     )
-    if len(board) > len(shown[:MOST_ROWS]):
+    if len(board) > len(shown[:MAX_ROWS]):
         print(f"All {len(board)} candidates are in leaderboard.csv.")
     print("", *result.evaluation.verdict, sep="\n")
     for finding in result.evaluation.findings:

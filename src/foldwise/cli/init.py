@@ -18,7 +18,7 @@ from foldwise.config.params import write_params
 from foldwise.config.studies import load_studies
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.project import template
-from foldwise.data.load import load_dataset
+from foldwise.schema.load import load_dataset
 
 _FILES = {
     ".gitignore": "/results/\n/.foldwise/\n/mlflow.db*\n/mlartifacts/\n/dvc_plots/\n",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from foldwise.cli.display import number, show_table
 from foldwise.config.reading import reading_options
-from foldwise.data.load import inspect_table
+from foldwise.schema.load import inspect_table
 
 
 def main(arguments: Namespace) -> None:

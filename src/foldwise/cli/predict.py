@@ -12,7 +12,7 @@ import pandas as pd
 
 from foldwise.config.reading import reading_options
 from foldwise.core.errors import FoldwiseError
-from foldwise.data.write import write_csv
+from foldwise.io.write import write_csv
 from foldwise.store.quick_skops import import_skops_quickly
 
 _OUR_HEADER = re.compile(rb'"?prediction"?(,("p_([^"]|"")*"|p_[^,]*))*(,"?explanation"?)?\s*')

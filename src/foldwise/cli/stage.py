@@ -44,7 +44,7 @@ def _run(name: str, params: dict[str, object], tracker: Tracker) -> None:
     from foldwise.config.settings import parse
     from foldwise.stages.context import Study
     from foldwise.stages.listener import listening
-    from foldwise.stages.road import run_stage
+    from foldwise.stages.pipeline import run_stage
     from foldwise.store.studies import open_result
 
     settings = parse(params)

@@ -24,7 +24,7 @@ from yaml import YAMLError
 
 from foldwise.core.errors import FoldwiseError, suggest
 
-MOST_JOBS = 10_000
+MAX_JOBS = 10_000
 
 
 @dataclass(frozen=True)
@@ -113,9 +113,9 @@ def _check_size(sweeps: list[Override]) -> None:
     jobs = 1
     for sweep in sweeps:
         if sweep.is_discrete_sweep():
-            jobs *= sum(1 for _ in itertools.islice(sweep.sweep_string_iterator(), MOST_JOBS + 1))
-    if not 0 < jobs <= MOST_JOBS:
-        raise FoldwiseError(f"A sweep must have 1 to {MOST_JOBS:,} jobs. Check its ranges.")
+            jobs *= sum(1 for _ in itertools.islice(sweep.sweep_string_iterator(), MAX_JOBS + 1))
+    if not 0 < jobs <= MAX_JOBS:
+        raise FoldwiseError(f"A sweep must have 1 to {MAX_JOBS:,} jobs. Check its ranges.")
 
 
 def assignments(overrides: Sequence[str]) -> dict[str, Any]:

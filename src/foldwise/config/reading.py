@@ -5,7 +5,7 @@ from typing import Any
 
 from foldwise.config.settings import validated
 from foldwise.core.errors import FoldwiseError
-from foldwise.data.options import DataOptions
+from foldwise.io.options import DataOptions
 
 
 def reading_options(overrides: Sequence[str], target: str | None = None) -> DataOptions:

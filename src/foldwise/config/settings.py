@@ -7,11 +7,12 @@ from pydantic import BaseModel, Field, ValidationError
 
 from foldwise.core.errors import FoldwiseError, suggest
 from foldwise.core.options import Options
-from foldwise.data.options import DataOptions
-from foldwise.data.splits import ValidationOptions
+from foldwise.execution.options import EngineOptions
 from foldwise.figures.options import FigureOptions
+from foldwise.io.options import DataOptions
 from foldwise.metrics import METRICS
-from foldwise.sweep.options import EngineOptions, Family, FamilySet, SelectionOptions
+from foldwise.resampling.splits import ValidationOptions
+from foldwise.search.options import Family, FamilySet, SelectionOptions
 from foldwise.tracking.options import TrackingOptions
 
 M = TypeVar("M", bound=BaseModel)

@@ -8,7 +8,7 @@ import pandas as pd
 
 Task = Literal["classification", "regression", "count"]
 ColumnType = Literal["number", "category", "date", "text"]
-Role = Literal["feature", "target", "group", "time", "exposure", "left out"]
+Role = Literal["feature", "target", "group", "time", "exposure", "weight", "left out"]
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,15 @@ class Schema:
     def named(self, role: Role) -> list[str]:
         return [column.name for column in self.columns if column.role == role]
 
+    @property
+    def inputs(self) -> list[Column]:
+        """The columns that new rows must have. A time column is one if it gives features."""
+        return [
+            column
+            for column in self.columns
+            if column.role in ("feature", "exposure") or column.parsing.get("parts")
+        ]
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -46,7 +55,8 @@ class Dataset:
 
     ``X`` has float64 columns and categoricals of text, with missing cells as NaN. ``y`` holds
     positions in ``schema.classes``, or float64. ``rows`` numbers the user's data rows from 1.
-    ``groups`` holds integer codes and ``times`` sortable numbers.
+    ``groups`` holds integer codes and ``times`` sortable numbers. ``subgroups`` has a categorical
+    for each column by which scores are broken down, whether or not it is a feature.
     """
 
     X: pd.DataFrame
@@ -56,3 +66,5 @@ class Dataset:
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
     exposure: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    subgroups: pd.DataFrame | None = None

@@ -6,9 +6,10 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from foldwise.core.describing import Table
+
 Standing = Literal["contender", "baseline", "yardstick"]
 Status = Literal["ok", "not converged", "failed", "not tried"]
-Table = list[dict[str, Any]]
 
 
 class Record(BaseModel):
@@ -62,7 +63,7 @@ class Axis(Record):
     levels: list[str] | None = None
 
 
-class Slice(Record):
+class PredictionGrid(Record):
     """Where the models were probed: two axes for classes if the table has two, else one.
 
     Other features stay at ``held``. The axes' ``points`` and ``y`` are a sample of training rows,
@@ -76,7 +77,7 @@ class Slice(Record):
     truth: np.ndarray | None = None
 
 
-class Portrait(Record):
+class ModelSummary(Record):
     """What one candidate looks like, fitted on all rows but the test rows.
 
     ``surface`` holds its predictions on the slice, shaped (second axis, first axis) if there are
@@ -129,8 +130,8 @@ class Training(Record):
     winner: int
     best: dict[str, int]
     held_out: HeldOut
-    slice: Slice
-    portraits: dict[int, Portrait]
+    slice: PredictionGrid
+    portraits: dict[int, ModelSummary]
     importance: Table
     learning_curve: Table
     association: dict[str, float]

@@ -19,6 +19,19 @@ def unpack(parts: np.ndarray) -> list[Split]:
     return [Split(np.flatnonzero(row == TRAIN), np.flatnonzero(row == TEST)) for row in parts]
 
 
+class Reading(Record):
+    """A second sensible way to split, on which the winner is scored as well.
+
+    ``label`` names its new rows, such as "new values of “shop”", and ``usual`` those of the
+    ranking folds. Rows that share one of the ``groups`` fall on the same side.
+    """
+
+    label: str
+    usual: str
+    folds: np.ndarray
+    groups: np.ndarray
+
+
 class Splits(Record):
     """``folds`` rank the candidates, and ``outer`` splits assess the choice.
 
@@ -35,6 +48,7 @@ class Splits(Record):
     inner: list[np.ndarray]
     blocks: np.ndarray
     notes: list[str]
+    alternative: Reading | None = None
 
     @property
     def test_to_train(self) -> float:

@@ -8,8 +8,7 @@ from pathlib import Path
 from foldwise.core.hashing import hash_texts, hash_values
 
 PACKAGE = Path(__file__).parents[1]
-LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "numba", "skops")
-_NUMERICS = ("core/**/*.py", "data/**/*.py", "estimators/**/*.py", "sweep/**/*.py", "metrics.py")
+LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "numba", "lightgbm", "skops")
 
 
 @cache
@@ -21,5 +20,4 @@ def versions() -> dict[str, str]:
 @cache
 def numerics_hash() -> str:
     """Changes whenever a score might, so that nothing stale is reused."""
-    sources = [path for pattern in _NUMERICS for path in PACKAGE.glob(pattern)]
-    return hash_values(hash_texts(PACKAGE, sources), versions())
+    return hash_values(hash_texts(PACKAGE, PACKAGE.rglob("*.py")), versions())

@@ -8,7 +8,7 @@ from foldwise.core.prediction import Prediction
 from foldwise.metrics import Judged
 from foldwise.store.result import Result
 
-MOST_POINTS = 1500
+MAX_POINTS = 1500
 
 
 class Curve(NamedTuple):
@@ -39,7 +39,7 @@ def class_scores(table: np.ndarray) -> ClassScores:
         return ClassScores(right / predicted, right / support, f1, support)
 
 
-def spread(count: int, most: int = MOST_POINTS) -> np.ndarray:
+def spread(count: int, most: int = MAX_POINTS) -> np.ndarray:
     """Evenly spaced positions, the first and last included."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 

@@ -16,7 +16,7 @@ from foldwise.figures.style import Look
 from foldwise.figures.wording import held_out_model, held_out_rows, number
 from foldwise.store.result import Result
 
-MOST_CLASSES, MOST_WRITTEN, MOST_CURVES, MOST_ROWS = 30, 12, 10, 3000
+MAX_CLASSES, MAX_WRITTEN, MAX_CURVES, MAX_ROWS = 30, 12, 10, 3000
 SQUARE = (245, 245)
 GUIDE: Look = {"color": style.MUTED, "linewidth": 1, "linestyle": (0, (3, 3))}
 
@@ -32,7 +32,7 @@ def plot_confusion(ax: Axes, table: np.ndarray, shares: np.ndarray, names: list[
     shades = LinearSegmentedColormap.from_list("shares", ["#f6f9fc", "#5aa5d2", "#00456e"])
     edges = np.arange(len(names) + 1) - 0.5
     ax.pcolormesh(edges, edges, shares, cmap=shades, vmin=0, vmax=1, ec="white", linewidth=0.5)
-    if len(names) <= MOST_WRITTEN:
+    if len(names) <= MAX_WRITTEN:
         size = style.TITLE if len(names) <= 4 else style.SMALL
         for (row, column), count in np.ndenumerate(table):
             if count or len(names) <= 6:
@@ -50,9 +50,9 @@ def confusion(result: Result) -> Iterator[Picture]:
         return
     whole = diagnostics.confusion(result)
     support = whole.sum(1)
-    shown = np.sort(np.argsort(-support, kind="stable")[:MOST_CLASSES])
+    shown = np.sort(np.argsort(-support, kind="stable")[:MAX_CLASSES])
     table = whole[np.ix_(shown, shown)]
-    cell = widest([f"{table.max():,}"]) + 8 if len(shown) <= MOST_WRITTEN else 0
+    cell = widest([f"{table.max():,}"]) + 8 if len(shown) <= MAX_WRITTEN else 0
     side = max(SQUARE[0], len(shown) * max(cell, 19))
     sheet = Sheet((side, side))
     shares = table / np.maximum(support[shown, None], 1)
@@ -69,7 +69,7 @@ def _judged_classes(result: Result) -> list[int]:
     y, schema = result.training.held_out.y.astype(np.intp), result.schema
     support = np.bincount(y, minlength=len(schema.classes))
     labels = np.argsort(-support, kind="stable") if schema.positive is None else [schema.positive]
-    return sorted([int(label) for label in labels if 0 < support[label] < len(y)][:MOST_CURVES])
+    return sorted([int(label) for label in labels if 0 < support[label] < len(y)][:MAX_CURVES])
 
 
 def _curves(
@@ -186,7 +186,7 @@ def residuals(result: Result) -> Iterator[Picture]:
         return
     # Spreading the sample over the sorted errors keeps the worst on each side.
     errors = (held_out.y - held_out.values)[finite]
-    shown = finite[np.argsort(errors)[diagnostics.spread(len(finite), MOST_ROWS)]]
+    shown = finite[np.argsort(errors)[diagnostics.spread(len(finite), MAX_ROWS)]]
     sheet = Sheet(SQUARE, count=2, columns=2)
     left, right = sheet.axes
     plot_residuals(left, right, held_out.y[shown], held_out.values[shown], result.schema.target)

@@ -16,7 +16,7 @@ from foldwise.figures.sheet import Key, Picture, Sheet
 from foldwise.figures.style import Look
 from foldwise.store.result import Result
 
-MOST_LOSSES, MOST_FOLDS, MOST_COLUMNS = 6, 20, 400
+MAX_LOSSES, MAX_FOLDS, MAX_COLUMNS = 6, 20, 400
 LOGISTIC: Look = {"color": style.BLUE, "linewidth": 2.2}
 HINGE: Look = {"color": style.RED, "linewidth": 2.2, "linestyle": (0, (4, 1.5))}
 SET_ASIDE = 3
@@ -53,7 +53,7 @@ def loss(result: Result) -> Iterator[Picture]:
         if index in training.portraits and len(training.portraits[index].loss_curve) > 1
         if (trial := training.trials[index]).model == "logistic"
         if trial.named or index == training.winner
-    ][:MOST_LOSSES]
+    ][:MAX_LOSSES]
     if not curves:
         return
     sheet, title = Sheet(), "Loss per iteration"
@@ -109,8 +109,8 @@ def folds(result: Result) -> Iterator[Picture]:
     if not len(splits.folds):
         return
     count, rows = splits.folds.shape
-    columns = spread(rows, MOST_COLUMNS)
-    parts = splits.folds[:MOST_FOLDS, columns].astype(int)
+    columns = spread(rows, MAX_COLUMNS)
+    parts = splits.folds[:MAX_FOLDS, columns].astype(int)
     if splits.assessment == "test":
         parts[:, splits.outer[0, columns] == TEST] = SET_ASIDE
     sheet, title = Sheet((380, ROW * max(len(parts), 4))), "Cross-validation folds"

@@ -11,7 +11,7 @@ from foldwise.figures.style import LABEL
 from foldwise.figures.wording import cv_score, setting, training_score
 from foldwise.store.result import Result
 
-MOST_PANELS, MOST_HELD = 12, 6
+MAX_PANELS, MAX_HELD = 12, 6
 PANEL = (230, 175)
 
 
@@ -49,7 +49,7 @@ def panel(result: Result, models: Collection[str] = ()) -> Iterator[Picture]:
     portrayed = [i for i in portrayed if not models or training.trials[i].model in models]
     # A baseline that was only added as the floor would spoil a panel of named candidates.
     chosen = [index for index in portrayed if training.trials[index].named] or portrayed
-    shown = sorted(chosen[:MOST_PANELS])
+    shown = sorted(chosen[:MAX_PANELS])
     if not shown:
         return
     _, plot_type, subject = _kind(result)
@@ -94,7 +94,7 @@ def _held(result: Result) -> str:
         return ""
     shown = [
         f"{shorten(name, 110)}\N{NBSP}=\N{NBSP}{shorten(setting(value), 70)}"
-        for name, value in islice(held.items(), MOST_HELD)
+        for name, value in islice(held.items(), MAX_HELD)
     ]
     rest = f" and {len(held) - len(shown):,} more" if len(held) > len(shown) else ""
     return f"A slice through the model, with other features held at {', '.join(shown)}{rest}."

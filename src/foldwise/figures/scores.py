@@ -14,7 +14,7 @@ from foldwise.figures.wording import cv_summary, headline, metric_title, number,
 from foldwise.metrics import METRICS
 from foldwise.store.result import Result
 
-MOST_CANDIDATES, MOST_FEATURES, ROW = 20, 15, 19
+MAX_CANDIDATES, MAX_FEATURES, ROW = 20, 15, 19
 DASHED: Look = {"linestyle": (0, (4, 2)), "linewidth": 1.2}
 BAND: Look = {"color": style.BLUE, "alpha": 0.14, "linewidth": 8, "solid_capstyle": "butt"}
 STANDINGS: dict[str, Look] = {
@@ -76,7 +76,7 @@ def plot_fold_scores(ax: Axes, folds: list[list[float]], means: np.ndarray, of: 
 
 
 def leaderboard(result: Result) -> Iterator[Picture]:
-    training, shown = result.training, headline(result, MOST_CANDIDATES)
+    training, shown = result.training, headline(result, MAX_CANDIDATES)
     trials = [training.trials[index] for index in shown]
     means = np.array([cv_summary(result, trial)[0] for trial in trials])
     if not np.isfinite(means).any():
@@ -152,7 +152,7 @@ def plot_importance(ax: Axes, mean: np.ndarray, std: np.ndarray) -> None:
 
 def importance(result: Result) -> Iterator[Picture]:
     table = [row for row in result.training.importance if np.isfinite(row["mean"])]
-    shown = sorted(table, key=lambda row: -row["mean"])[:MOST_FEATURES]
+    shown = sorted(table, key=lambda row: -row["mean"])[:MAX_FEATURES]
     if not shown:
         return
     sheet = Sheet((320, ROW * max(len(shown), 3)))

@@ -7,7 +7,7 @@ from matplotlib.axis import Axis as PlotAxis
 from matplotlib.collections import PathCollection
 
 from foldwise.core.dataset import Schema
-from foldwise.core.records import Axis, Portrait, Slice
+from foldwise.core.records import Axis, ModelSummary, PredictionGrid
 from foldwise.figures import style
 from foldwise.figures.fonts import shorten
 from foldwise.figures.regions import outlines
@@ -40,7 +40,7 @@ class SlicePlot:
         self.changing: list[Artist] = [self._rings]
         self.key: Key = []
 
-    def show(self, portrait: Portrait) -> None:
+    def show(self, portrait: ModelSummary) -> None:
         ringed = np.isin(self._rows, [] if portrait.support is None else portrait.support)
         self._rings.set_data(self._x[ringed], self._y[ringed])
 
@@ -48,7 +48,7 @@ class SlicePlot:
 class BoundaryPlot(SlicePlot):
     """Decision regions. With one feature they are bands, and each class's rows get a lane."""
 
-    def __init__(self, ax: Axes, where: Slice, schema: Schema, scale: float = 1):
+    def __init__(self, ax: Axes, where: PredictionGrid, schema: Schema, scale: float = 1):
         lanes = Axis(name=schema.target, grid=np.zeros(1), points=where.y, levels=schema.classes)
         across, up = [*where.axes, lanes][:2]
         x, y = _jittered(across, seed=0), _jittered(up, seed=1)
@@ -68,7 +68,7 @@ class BoundaryPlot(SlicePlot):
         _label(ax.xaxis, across)
         _label(ax.yaxis, up)
 
-    def show(self, portrait: Portrait) -> None:
+    def show(self, portrait: ModelSummary) -> None:
         super().show(portrait)
         surface = np.atleast_2d(portrait.surface)[self._lines][:, self._columns]
         regions = outlines(self._xs, self._ys, surface)
@@ -79,7 +79,7 @@ class BoundaryPlot(SlicePlot):
 class CurvePlot(SlicePlot):
     """A fitted curve among the rows. The view follows the rows, however wild the fit."""
 
-    def __init__(self, ax: Axes, where: Slice, schema: Schema, scale: float = 1):
+    def __init__(self, ax: Axes, where: PredictionGrid, schema: Schema, scale: float = 1):
         across = where.axes[0]
         x = _jittered(across, seed=0)
         super().__init__(ax, where.rows, x, where.y, scale)
@@ -100,7 +100,7 @@ class CurvePlot(SlicePlot):
         ax.set_ylabel(schema.target)
         _label(ax.xaxis, across)
 
-    def show(self, portrait: Portrait) -> None:
+    def show(self, portrait: ModelSummary) -> None:
         super().show(portrait)
         self._fit.set_data(self._xs, portrait.surface[self._columns])
 

@@ -17,7 +17,7 @@ from foldwise.figures.sheet import Picture, Sheet
 from foldwise.figures.wording import cv_score, number, setting
 from foldwise.store.result import Result
 
-MOST_PORTRAITS, MOST_NODES, WIDEST_HANGING = 3, 50, 720
+MAX_PORTRAITS, MAX_NODES, WIDEST_HANGING = 3, 50, 720
 BOX, PAD, NAME, BRANCH = 28.0, 7.0, 150.0, 200.0
 
 
@@ -47,7 +47,7 @@ class Layout(NamedTuple):
 
 def boxes_of(nodes: Table) -> list[Box]:
     """Of very many nodes, keep those with most rows. No child has more than its parent."""
-    largest = sorted(range(len(nodes)), key=lambda position: -nodes[position]["rows"])[:MOST_NODES]
+    largest = sorted(range(len(nodes)), key=lambda position: -nodes[position]["rows"])[:MAX_NODES]
     nodes = [nodes[position] for position in sorted(largest)]
     positions = {node["id"]: position for position, node in enumerate(nodes)}
     return [_box(node, positions.get(node["parent"])) for node in nodes]
@@ -143,7 +143,7 @@ def plot_tree(ax: Axes, boxes: list[Box], layout: Layout) -> None:
 
 def _left_out(nodes: Table) -> str:
     cut = "The tree goes on after each “…”. " if any(node["cut"] for node in nodes) else ""
-    extra = len(nodes) - MOST_NODES
+    extra = len(nodes) - MAX_NODES
     return cut + (f"The {extra:,} smallest branches are left out." if extra > 0 else "")
 
 
@@ -154,7 +154,7 @@ def trees(result: Result) -> Iterator[Picture]:
         trial, portrait = training.trials[index], training.portraits.get(index)
         if portrait is None or not portrait.tree:
             continue
-        if portrayed[trial.model] > MOST_PORTRAITS and index != training.best.get(trial.model):
+        if portrayed[trial.model] > MAX_PORTRAITS and index != training.best.get(trial.model):
             continue
         boxes = boxes_of(portrait.tree)
         layout = lay_out(boxes)

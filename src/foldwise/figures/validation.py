@@ -18,7 +18,7 @@ from foldwise.figures.wording import cv_score, cv_summary, setting
 from foldwise.metrics import mean_and_std
 from foldwise.store.result import Result
 
-MOST_LINES, WIDE = 8, 340
+MAX_LINES, WIDE = 8, 340
 UNUSED = "not used"
 BEST: Look = {
     "marker": "o",
@@ -56,7 +56,7 @@ def _picture(result: Result, model: str, ranked: list[Trial], parameter: str) ->
         others = (f"{k}={setting(v)}" for k, v in trial.varied.items() if k != parameter)
         lines[", ".join(others)].append(trial)
     order = {id(trial): position for position, trial in enumerate(result.training.trials)}
-    names = sorted(list(lines)[:MOST_LINES], key=lambda k: min(order[id(t)] for t in lines[k]))
+    names = sorted(list(lines)[:MAX_LINES], key=lambda k: min(order[id(t)] for t in lines[k]))
     sheet = Sheet((WIDE, 235))
     key = _plot(sheet.ax, result, {name: lines[name] for name in names}, parameter, ranked[0])
     title = f"Validation curve: {model}"

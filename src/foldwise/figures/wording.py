@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from foldwise.core.records import Portrait, Trial
+from foldwise.core.records import ModelSummary, Trial
 from foldwise.metrics import METRICS, mean_and_std
 from foldwise.store.result import Result
 
@@ -91,7 +91,7 @@ def cv_score(result: Result, trial: Trial) -> str:
     return f"CV {metric_title(result)} {measured(mean, 3)} ± {measured(std, 2)}"
 
 
-def training_score(result: Result, portrait: Portrait) -> str:
+def training_score(result: Result, portrait: ModelSummary) -> str:
     score = portrait.fit.get(result.training.metric, math.nan)
     return "" if math.isnan(score) else f"training {metric_title(result)} {measured(score, 3)}"
 

@@ -15,7 +15,7 @@ from foldwise.figures.options import Drawn
 from foldwise.report import tables
 from foldwise.store.result import Result
 
-MOST_HEADLINES, MOST_IN_SUMMARY, MOST_MODELS = 20, 10, 16
+MAX_HEADLINES, MAX_IN_SUMMARY, MAX_MODELS = 20, 10, 16
 CSS_DPI = 96
 
 
@@ -25,11 +25,11 @@ def write_report(result: Result, drawn: list[Drawn], figures_folder: Path, path:
     for figure in drawn:
         by_kind[figure.kind].append(figure)
     training = result.training
-    portrayed = [i for i in wording.headline(result, MOST_MODELS) if i in training.portraits]
+    portrayed = [i for i in wording.headline(result, MAX_MODELS) if i in training.portraits]
     page = _render(
         "report.html",
         result=result,
-        headline=wording.headline(result, MOST_HEADLINES),
+        headline=wording.headline(result, MAX_HEADLINES),
         portrayed=sorted(portrayed, key=lambda index: index != training.winner),
         drawn=drawn,
         figures=by_kind,
@@ -41,7 +41,7 @@ def write_report(result: Result, drawn: list[Drawn], figures_folder: Path, path:
 
 def summary_html(result: Result) -> str:
     """A fragment whose styles stay within it and follow the notebook's colours."""
-    headline = wording.headline(result, MOST_IN_SUMMARY)
+    headline = wording.headline(result, MAX_IN_SUMMARY)
     return _render("summary.html", result=result, headline=headline)
 
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from foldwise.core.records import Portrait, Table
+from foldwise.core.records import ModelSummary, Table
 from foldwise.figures import diagnostics
 from foldwise.figures.wording import ABSENT, cv_summary, measured, metric_title, number, setting
 from foldwise.metrics import METRICS, mean_and_std
 from foldwise.store.result import Result
 
-MOST_CANDIDATES, MOST_ROWS, MOST_FOLDS, MOST_GAINS, LONGEST_CELL = 1000, 200, 25, 12, 300
+MAX_CANDIDATES, MAX_ROWS, MAX_FOLDS, MAX_GAINS, LONGEST_CELL = 1000, 200, 25, 12, 300
 HEADINGS = {
     "std_error": "Std. error",
     "low": "Interval from",
@@ -39,7 +39,7 @@ class Grid:
 def grid(
     headings: Sequence[str],
     rows: Sequence[Sequence[Any]],
-    most: int = MOST_ROWS,
+    most: int = MAX_ROWS,
     marked: int | None = None,
 ) -> Grid:
     """Columns that have nothing to say are dropped."""
@@ -81,7 +81,7 @@ def leaderboard(result: Result, shown: Sequence[int]) -> Grid:
         )
     headings = ["Rank", "Candidate", f"CV {metric_title(result)}", "SD", "Training", "p", "Remarks"]
     winner = result.training.winner
-    return grid(headings, rows, MOST_CANDIDATES, shown.index(winner) if winner in shown else None)
+    return grid(headings, rows, MAX_CANDIDATES, shown.index(winner) if winner in shown else None)
 
 
 def _remarks(result: Result, index: int, tied: bool) -> Iterable[str]:
@@ -99,7 +99,7 @@ def _remarks(result: Result, index: int, tied: bool) -> Iterable[str]:
 
 def fold_scores(result: Result, shown: Sequence[int]) -> Grid:
     trials = [result.training.trials[index] for index in shown]
-    folds = min(len(result.preparation.splits.folds), MOST_FOLDS)
+    folds = min(len(result.preparation.splits.folds), MAX_FOLDS)
     rows = [
         [trial.name, *[*trial.scores.get(result.training.metric, []), *[math.nan] * folds][:folds]]
         for trial in trials
@@ -144,14 +144,14 @@ def classes(result: Result) -> Grid:
     return grid(["Class", "Precision", "Recall", "F1", "Rows"], rows, marked=schema.positive)
 
 
-def records(table: Table, most: int = MOST_ROWS) -> Grid:
+def records(table: Table, most: int = MAX_ROWS) -> Grid:
     keys = list(dict.fromkeys(key for row in table[:most] for key in row))
     keys.sort(key=lambda key: key != "class")
     headings = [HEADINGS.get(key, key.replace("_", " ").capitalize()) for key in keys]
     return grid(headings, [[row.get(key) for key in keys] for row in table], most)
 
 
-def gains(portrait: Portrait) -> list[tuple[str, Grid]]:
+def gains(portrait: ModelSummary) -> list[tuple[str, Grid]]:
     """Each node's table, under the tests that lead to the node."""
     nodes = {node["id"]: node for node in portrait.tree}
     paths: dict[int, list[str]] = {}
@@ -163,7 +163,7 @@ def gains(portrait: Portrait) -> list[tuple[str, Grid]]:
             # The chosen feature comes first, so that a wide table's cut cannot hide it.
             ordered = sorted(table, key=lambda row: row["feature"] != node["feature"])
             title = f"{' and '.join(paths[key]) or 'Root'} ({number(node['rows'])} rows)"
-            tables.append((title, records(ordered, MOST_GAINS)))
+            tables.append((title, records(ordered, MAX_GAINS)))
     return tables
 
 

@@ -4,21 +4,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from foldwise.execution.cache import open_cache
+from foldwise.execution.engine import open_engine
+from foldwise.search.plan import list_folds
+from foldwise.search.validate import CrossValidation
 from foldwise.stages.context import Study
 from foldwise.stages.prepare import prepare
-from foldwise.stages.problem import pose
+from foldwise.stages.problem import build_problem
 from foldwise.store.studies import read_preparation
-from foldwise.sweep.cache import open_cache
-from foldwise.sweep.engine import open_engine
-from foldwise.sweep.plan import list_folds
-from foldwise.sweep.validate import CrossValidation
 
 
 def score_job(study: Study) -> dict[str, Any]:
     """Return entries for the score cache. The launcher spreads the jobs, so each gets one core."""
     with TemporaryDirectory() as scratch:
         prepare(study, Path(scratch), Path(scratch))
-        problem = pose(study.settings, Path(scratch), read_preparation(Path(scratch)), alone=False)
+        problem = build_problem(
+            study.settings, Path(scratch), read_preparation(Path(scratch)), alone=False
+        )
     options = study.settings.engine.model_copy(update={"name": "threads", "jobs": 1})
     with open_engine(options, problem.workspace) as engine, open_cache(None) as cache:
         validation = CrossValidation(

@@ -5,12 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.data.builtin import builtin
-from foldwise.data.cells import counted
-from foldwise.data.load import load_dataset
-from foldwise.data.python_labels import python_labels
-from foldwise.data.splits import make_splits
-from foldwise.data.survey import listed
+from foldwise.io.cells import counted
+from foldwise.resampling.splits import make_splits
+from foldwise.schema.builtin import builtin
+from foldwise.schema.inference import listed
+from foldwise.schema.load import load_dataset
+from foldwise.schema.python_labels import python_labels
 from foldwise.stages.context import Study
 from foldwise.store.manifest import recording
 from foldwise.store.result import Preparation

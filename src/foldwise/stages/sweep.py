@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.data.write import write_csv
+from foldwise.io.write import write_csv
 from foldwise.stages.context import Study
-from foldwise.stages.road import run_study
-from foldwise.store.folder import drafting, holding
+from foldwise.stages.pipeline import run_study
+from foldwise.store.folder import locked, transaction
 from foldwise.store.manifest import recording
 from foldwise.store.result import Result
 from foldwise.store.studies import write_json
@@ -26,7 +26,7 @@ def run_studies(
         show(run_study(first, tracker), first.out)
         return
     results, failures = {}, []
-    with holding(first.out, first.listener.say):
+    with locked(first.out, first.listener.say):
         for name, study in studies.items():
             try:
                 results[name] = run_study(replace(study, out=study.out / name), tracker)
@@ -46,7 +46,7 @@ def _summarise(results: dict[str, Result], out: Path) -> None:
     from foldwise.report.page import write_index
 
     boards = [result.leaderboard().assign(study=name) for name, result in results.items()]
-    with drafting(out) as draft, recording(draft, "summary"):
+    with transaction(out) as draft, recording(draft, "summary"):
         write_csv(pd.concat(boards), draft / "leaderboard.csv")
         write_json({name: r.metrics() for name, r in results.items()}, draft / "metrics.json")
         write_index(results, draft / "report.html")

@@ -4,25 +4,25 @@ from pathlib import Path
 
 from foldwise.core.hashing import hash_values
 from foldwise.core.versions import numerics_hash, versions
-from foldwise.data.builtin import builtin
+from foldwise.execution.cache import candidate_key, open_cache
+from foldwise.execution.engine import open_engine
+from foldwise.inspection.association import associations
+from foldwise.inspection.grid import make_slice
+from foldwise.inspection.refit import Refit
+from foldwise.schema.builtin import builtin
+from foldwise.search.search import search
 from foldwise.stages.context import Study
-from foldwise.stages.problem import pose
+from foldwise.stages.problem import build_problem
 from foldwise.store.manifest import carry_over, read_manifest, recording
 from foldwise.store.models import write_models
 from foldwise.store.result import Provenance
 from foldwise.store.studies import read_preparation, write_training
-from foldwise.sweep.association import associations
-from foldwise.sweep.cache import candidate_key, open_cache
-from foldwise.sweep.engine import open_engine
-from foldwise.sweep.finish import Finish
-from foldwise.sweep.search import search
-from foldwise.sweep.slicing import make_slice
 
 
 def train(study: Study, earlier: Path, draft: Path) -> None:
     settings, progress = study.settings, study.listener.progress
     preparation = read_preparation(earlier)
-    problem = pose(settings, earlier, preparation)
+    problem = build_problem(settings, earlier, preparation)
     upstream = read_manifest(earlier, "prepare").digest
     keys = [candidate_key(candidate) for candidate in problem.candidates]
     inputs = hash_values(settings.deciding(), keys, numerics_hash())
@@ -32,7 +32,7 @@ def train(study: Study, earlier: Path, draft: Path) -> None:
         study.listener.say("The data and settings are unchanged, so the fitted models stand.")
         return
 
-    association = associations(problem.workspace.dealer, problem.splits.development)
+    association = associations(problem.workspace.splitter, problem.splits.development)
     shipped = settings.data.builtin if study.frame is None and not settings.data.path else None
     truth = builtin(shipped).truth if shipped else None
     plane = make_slice(problem, association, settings.selection.slice, truth)
@@ -41,7 +41,7 @@ def train(study: Study, earlier: Path, draft: Path) -> None:
         cache.put(study.known_scores)
         choice = search(problem, settings.selection, engine, cache, progress)
         cache.write()
-        training, models = Finish(choice, problem, plane, association).run(engine, progress)
+        training, models = Refit(choice, problem, plane, association).run(engine, progress)
 
     provenance = Provenance(
         name=settings.title,

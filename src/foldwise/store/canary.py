@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from foldwise.sweep.model import Model
+from foldwise.workflow.model import Model
 
 _ROWS = 32
 _STEPS = np.array([0, 0.5, -0.5, 1, -1, 2, -2, 5, 20, 100, 1000])

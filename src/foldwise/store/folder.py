@@ -22,7 +22,7 @@ _HEADLINES = ("leaderboard.csv", "metrics.json", "report.html")
 
 
 @contextmanager
-def holding(out: Path, on_wait: Callable[[str], None] = lambda message: None) -> Iterator[None]:
+def locked(out: Path, on_wait: Callable[[str], None] = lambda message: None) -> Iterator[None]:
     """Keep other writers out, and finish what a killed one had committed."""
     if out.exists() and not out.is_dir():
         raise FoldwiseError(f"{out} is a file. Choose a folder for the results.")
@@ -43,12 +43,12 @@ def holding(out: Path, on_wait: Callable[[str], None] = lambda message: None) ->
 def settle(out: Path) -> None:
     """Call before reading. It writes nothing unless a move is under way."""
     if (out / _PRIVATE / "ready").exists():
-        with holding(out):
+        with locked(out):
             pass
 
 
 @contextmanager
-def drafting(out: Path, parts: Iterable[str] = PARTS) -> Iterator[Path]:
+def transaction(out: Path, parts: Iterable[str] = PARTS) -> Iterator[Path]:
     """Give a folder whose files will replace these parts of ``out``. Hold ``out`` first."""
     draft = out / _PRIVATE / "draft"
     retired = owned_files(out, parts)

@@ -17,13 +17,13 @@ from foldwise.core.dataset import Schema
 from foldwise.core.errors import FoldwiseError, suggest
 from foldwise.core.records import Record
 from foldwise.core.versions import versions
-from foldwise.data.preprocess import Encoder, Levels
 from foldwise.store.canary import sing
 from foldwise.store.codec import read_record, write_record
 from foldwise.store.folder import settle
 from foldwise.store.manifest import read_manifest
 from foldwise.store.result import Preparation
-from foldwise.sweep.model import Model
+from foldwise.workflow.encoder import Encoder, Levels
+from foldwise.workflow.model import Model
 
 INDEX = "models/index"
 _TRUSTED_PACKAGES = ("foldwise.estimators.", "sklearn.")

@@ -11,7 +11,7 @@ import pandas as pd
 from foldwise.core.dataset import Dataset
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.records import Evaluation, Training
-from foldwise.data.write import write_csv
+from foldwise.io.write import write_csv
 from foldwise.store.codec import read_record, write_record
 from foldwise.store.folder import settle
 from foldwise.store.manifest import Manifest, read_manifest

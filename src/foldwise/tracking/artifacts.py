@@ -14,7 +14,7 @@ from foldwise.store.manifest import read_manifest
 from foldwise.store.result import Result
 
 # Each card costs a twentieth of a second, and more than these cannot be read side by side.
-MOST_PICTURE_CARDS = 20
+MAX_PICTURE_CARDS = 20
 
 
 class Artifacts:
@@ -26,7 +26,7 @@ class Artifacts:
         files = read_manifest(folder, "plot").files
         self.version = hash_values([files[f"figures/{one.name}.png"] for one in self.drawn])[:16]
         named = [index for index in result.evaluation.ranking if self.training.trials[index].named]
-        self.with_cards = named if 1 < len(named) <= MOST_PICTURE_CARDS else []
+        self.with_cards = named if 1 < len(named) <= MAX_PICTURE_CARDS else []
 
     def attach(self, run: Any, index: int) -> None:
         """Every run uses the same file names at its root, so the UI can set them side by side."""

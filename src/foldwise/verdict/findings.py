@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.core.records import Training, Trial
 from foldwise.metrics import METRICS, mean_and_std
-from foldwise.sweep.select import merit
+from foldwise.search.select import merit
 
 GIVES_AWAY = 0.98
 OVERDISPERSED = 1.5

@@ -8,7 +8,7 @@ from foldwise.core.dataset import Schema
 from foldwise.core.records import Estimate, Evaluation, Training
 from foldwise.core.splits import TEST, Splits
 from foldwise.metrics import METRICS, mean_and_std
-from foldwise.sweep.select import eligible, merit, rank, simplest
+from foldwise.search.select import eligible, merit, rank, simplest
 from foldwise.verdict.findings import findings
 from foldwise.verdict.intervals import estimate
 from foldwise.verdict.significance import LEVEL, compare_with_best

@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from foldwise.core.naming import Naming
+from foldwise.core.private_sklearn import Interval
 from foldwise.core.sharing import LastQuery
 from foldwise.estimators.linear.basis import expand, plain_powers
 from foldwise.estimators.linear.blocks import Blocks

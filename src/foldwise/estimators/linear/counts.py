@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
+from foldwise.core.private_sklearn import StrOptions
 from foldwise.estimators.linear.base import NON_NEGATIVE
 from foldwise.estimators.linear.describe import add_note, tabulate
 from foldwise.estimators.linear.families import Counts, NegativeBinomial

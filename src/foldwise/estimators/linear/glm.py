@@ -5,8 +5,8 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
 
+from foldwise.core.private_sklearn import Interval
 from foldwise.estimators.linear.base import LinearModel
 from foldwise.estimators.linear.cost import Cost, Penalty
 from foldwise.estimators.linear.describe import PENALISED, Uncertainty, without_errors

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from scipy.special import expit, log_expit, softmax
 from sklearn.base import ClassifierMixin
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
+from foldwise.core.private_sklearn import Interval, StrOptions
 from foldwise.estimators.linear.describe import add_note, tabulate, without_errors
 from foldwise.estimators.linear.families import Binomial, Family, Multinomial
 from foldwise.estimators.linear.glm import GeneralisedLinearModel, Path

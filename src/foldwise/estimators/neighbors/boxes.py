@@ -1,8 +1,8 @@
 """Search by a k-d tree, which skips every box of rows that lies too far from the query."""
 
 import numpy as np
-from numba import njit
 
+from foldwise.estimators.compiled import compiled
 from foldwise.estimators.geometric import plain
 from foldwise.estimators.neighbors.shortlist import insert, precedes
 
@@ -44,7 +44,7 @@ def _fold_upwards(combine: np.ufunc, leaves: np.ndarray) -> np.ndarray:
     return np.concatenate([levels[0], *levels])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _descend(
     queries: np.ndarray,
     leaves: np.ndarray,
@@ -85,7 +85,7 @@ def _descend(
                     worst, worst_row = distances[query, -1], rows[query, -1]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _gap(point: np.ndarray, low: np.ndarray, high: np.ndarray, node: int, squared: bool) -> float:
     """Measure to a box. It rounds as a row's distance does, so it never exceeds one inside."""
     total = 0.0
@@ -95,7 +95,7 @@ def _gap(point: np.ndarray, low: np.ndarray, high: np.ndarray, node: int, square
     return total
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _measure_leaf(point: np.ndarray, leaf: np.ndarray, squared: bool, sums: np.ndarray) -> None:
     for place in range(len(sums)):
         sums[place] = 0.0

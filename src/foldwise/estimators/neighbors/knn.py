@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
+from foldwise.core.private_sklearn import Interval, StrOptions
 from foldwise.estimators.geometric import GeometricEstimator, row_numbers
 from foldwise.estimators.neighbors.search import nearest
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_NEIGHBOURS_LISTED = 10
+MAX_NEIGHBOURS_LISTED = 10
 
 
 class _KNN(GeometricEstimator):
@@ -86,7 +86,7 @@ class _KNN(GeometricEstimator):
         naming = naming or Naming()
         distances, positions = self._neighbours(X)
         outcomes = self._outcomes(distances, positions, naming)
-        listed = positions[:, :MOST_NEIGHBOURS_LISTED]
+        listed = positions[:, :MAX_NEIGHBOURS_LISTED]
         unlisted = positions.shape[1] - listed.shape[1]
         ending = f", and {unlisted} more" if unlisted else ""
         numbers, votes = row_numbers(listed, naming), self._votes(listed, naming)

@@ -5,8 +5,8 @@ whose bound could reach the shortlist are measured, directly and in double preci
 """
 
 import numpy as np
-from numba import njit
 
+from foldwise.estimators.compiled import compiled
 from foldwise.estimators.geometric import memory_budget, middle
 from foldwise.estimators.neighbors.shortlist import insert, precedes
 
@@ -46,7 +46,7 @@ def _single_precision(shifted: np.ndarray, scale: float) -> tuple[np.ndarray, np
     return padded, np.einsum("ij,ij->i", shifted, shifted) * (1 - rounding) - UNDERFLOW
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _screen(
     train: np.ndarray,
     queries: np.ndarray,
@@ -73,7 +73,7 @@ def _screen(
                 _measure(hits, count, order, start, train, queries, query, distances, rows)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _guess_limit(bounds: np.ndarray, k: int) -> np.float32:
     """Return a value that a little over k bounds lie below, by bisecting a float's bits."""
     low, high = 0, 0x7F800000
@@ -88,7 +88,7 @@ def _guess_limit(bounds: np.ndarray, k: int) -> np.float32:
     return np.int32(high).view(np.float32)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _collect(bounds: np.ndarray, above: np.float32, limit: np.float32, hits: np.ndarray) -> int:
     """List the places whose bound exceeds ``above`` but not ``limit``, and count them."""
     count = 0
@@ -102,7 +102,7 @@ def _collect(bounds: np.ndarray, above: np.float32, limit: np.float32, hits: np.
     return count
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _any_within(bounds: np.ndarray, start: int, above: np.float32, limit: np.float32) -> bool:
     found = False
     for place in range(RUN):
@@ -111,7 +111,7 @@ def _any_within(bounds: np.ndarray, start: int, above: np.float32, limit: np.flo
     return found
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _measure(
     hits: np.ndarray,
     count: int,

@@ -5,7 +5,7 @@ import numpy as np
 from foldwise.estimators.neighbors.boxes import search_boxes
 from foldwise.estimators.neighbors.screening import search_screened
 
-MOST_COLUMNS_FOR_BOXES = 5
+MAX_COLUMNS_FOR_BOXES = 5
 
 
 def nearest(
@@ -18,7 +18,7 @@ def nearest(
     distances = np.full((len(queries), k), np.inf)
     rows = np.full((len(queries), k), len(train), dtype=np.int64)
     euclidean = metric == "euclidean"
-    if euclidean and train.shape[1] > MOST_COLUMNS_FOR_BOXES:
+    if euclidean and train.shape[1] > MAX_COLUMNS_FOR_BOXES:
         search_screened(train, queries, distances, rows)
     else:
         search_boxes(train, queries, euclidean, distances, rows)

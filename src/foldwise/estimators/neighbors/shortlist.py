@@ -1,15 +1,16 @@
 """The nearest rows found so far for one query, kept in order of distance, then row number."""
 
 import numpy as np
-from numba import njit
+
+from foldwise.estimators.compiled import compiled
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def precedes(distance: float, row: int, other_distance: float, other_row: int) -> bool:
     return distance < other_distance or (distance == other_distance and row < other_row)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def insert(distances: np.ndarray, rows: np.ndarray, query: int, distance: float, row: int) -> None:
     """Put a row in its place on a query's list. The last one drops out."""
     one, own = np.uint64(1), np.uint64(query)  # unsigned indices skip the test for negatives

@@ -8,12 +8,12 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.metaestimators import available_if
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
+from foldwise.core.private_sklearn import Interval, StrOptions
 from foldwise.estimators.geometric import GeometricEstimator
 from foldwise.estimators.svm.calibration import Folds, probabilities, usable_folds
 

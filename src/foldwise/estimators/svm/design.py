@@ -3,8 +3,8 @@
 from typing import Protocol
 
 import numpy as np
-from numba import njit
 
+from foldwise.estimators.compiled import compiled
 from foldwise.estimators.geometric import memory_budget
 from foldwise.estimators.svm.gram import Kernel, KernelColumns, blocks
 
@@ -63,7 +63,7 @@ def _with_constant(features: np.ndarray) -> np.ndarray:
     return widened
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiled(fastmath={"reassoc", "contract"})
 def _score(features: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> None:
     """Multiply in double precision without making a double-precision copy."""
     for row in range(len(scores)):

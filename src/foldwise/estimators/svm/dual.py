@@ -7,8 +7,8 @@ Minimise ½ βᵀKβ − tᵀβ + ε‖β‖₁ subject to Σβ = 0 and low ≤ 
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from foldwise.estimators.compiled import compiled
 from foldwise.estimators.svm.gram import Gram
 from foldwise.estimators.svm.smo import improve, offsets
 
@@ -109,7 +109,7 @@ def _worth_keeping(
     return free[old[free].argsort(kind="stable")[: WORKING_SET // 2]]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _survey(
     residuals: np.ndarray,
     coefs: np.ndarray,

@@ -6,10 +6,10 @@ from functools import cached_property
 from numbers import Real
 
 import numpy as np
-from numba import njit
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from foldwise.core.errors import FoldwiseError
+from foldwise.core.private_sklearn import Interval, StrOptions
+from foldwise.estimators.compiled import compiled
 from foldwise.estimators.geometric import memory_budget, middle
 
 GAMMA = [StrOptions({"scale", "auto"}), Interval(Real, 0, None, closed="neither")]
@@ -142,7 +142,7 @@ class Gram:
         return total
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def add_rows(
     matrix: np.ndarray, rows: np.ndarray, weights: np.ndarray, total: np.ndarray
 ) -> np.ndarray:
@@ -154,7 +154,7 @@ def add_rows(
     return total
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _gather(matrix: np.ndarray, rows: np.ndarray, out: np.ndarray) -> np.ndarray:
     for place in range(len(rows)):
         row = matrix[rows[place]]
@@ -163,7 +163,7 @@ def _gather(matrix: np.ndarray, rows: np.ndarray, out: np.ndarray) -> np.ndarray
     return out
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _exponents(
     products: np.ndarray, left: np.ndarray, right: np.ndarray, gamma: float, out: np.ndarray
 ) -> None:
@@ -175,7 +175,7 @@ def _exponents(
             out[row, column] = max(-gamma * squared, LOWEST_EXPONENT)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _powers(products: np.ndarray, gamma: float, coef0: float, degree: int, out: np.ndarray) -> bool:
     """Fill in a polynomial kernel, and say whether all of it is within range."""
     powers, within = np.empty(out.shape[1], np.float64), True

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.utils._param_validation import Interval
 
 from foldwise.core.naming import Naming
+from foldwise.core.private_sklearn import Interval
 from foldwise.estimators.svm.base import MarginClassifier
 from foldwise.estimators.svm.calibration import Folds, calibrate
 from foldwise.estimators.svm.dual import Machine, Problem, solve_dual

@@ -7,9 +7,9 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from foldwise.core.naming import Naming
+from foldwise.core.private_sklearn import Interval, StrOptions
 from foldwise.core.sharing import LastQuery
 from foldwise.estimators.svm.base import SVM, grouped
 from foldwise.estimators.svm.dual import Machine

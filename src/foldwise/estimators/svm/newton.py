@@ -8,8 +8,8 @@ cap. The hinge is a short series of them: the augmented Lagrangian method.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from foldwise.estimators.compiled import compiled
 from foldwise.estimators.svm.design import Design
 from foldwise.estimators.svm.gram import blocks
 
@@ -109,7 +109,7 @@ def _solve_ridge(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.linalg.solve(matrix, right)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+@compiled(fastmath={"reassoc"})
 def _best_length(
     loads: np.ndarray,
     stiffness: np.ndarray,

@@ -5,14 +5,15 @@ rule of Fan, Chen and Lin (2005). Choosing runs in single precision; coefficient
 """
 
 import numpy as np
-from numba import njit
+
+from foldwise.estimators.compiled import compiled
 
 PLACE_BITS = 10
 LARGEST_SET = 2**PLACE_BITS
 LEAST_CURVATURE = 1e-12
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def offsets(coef: float, low: float, high: float, epsilon: float) -> tuple[float, float]:
     """Return what to add to a residual for the gain of raising, and cost of lowering, its row."""
     up = -np.inf if coef >= high else -epsilon if coef >= 0 else epsilon
@@ -20,7 +21,7 @@ def offsets(coef: float, low: float, high: float, epsilon: float) -> tuple[float
     return up, down
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def improve(
     kernel: np.ndarray,
     residuals: np.ndarray,
@@ -59,7 +60,7 @@ def improve(
     return most_steps
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _key(value: np.float32, place: int) -> np.int32:
     """Pack a value and its place into an integer that sorts as the value does.
 
@@ -70,7 +71,7 @@ def _key(value: np.float32, place: int) -> np.int32:
     return np.int32((ordered & -LARGEST_SET) | place)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _move_and_pick(
     residuals: np.ndarray,
     kernel: np.ndarray,
@@ -89,7 +90,7 @@ def _move_and_pick(
     return best & (LARGEST_SET - 1)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _pick_partner(
     residuals: np.ndarray,
     kernel: np.ndarray,

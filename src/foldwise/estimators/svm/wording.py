@@ -7,13 +7,13 @@ import numpy as np
 from foldwise.core.naming import Naming
 from foldwise.estimators.geometric import row_numbers
 
-MOST_PARTS = 5
+MAX_PARTS = 5
 
 
 def describe_sum(parts: np.ndarray, names: Sequence[str] | np.ndarray, baseline: float) -> str:
     order = np.argsort(-abs(parts), kind="stable")
-    words = [f"{names[place]} {parts[place]:+.3g}" for place in order[:MOST_PARTS]]
-    if len(rest := order[MOST_PARTS:]):
+    words = [f"{names[place]} {parts[place]:+.3g}" for place in order[:MAX_PARTS]]
+    if len(rest := order[MAX_PARTS:]):
         words.append(f"{len(rest)} more {parts[rest].sum():+.3g}")
     words.append(f"baseline {baseline:+.3g}")
     return f"{parts.sum() + baseline:.4g} = {', '.join(words)}"

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     _check_sample_weight,
@@ -22,6 +21,7 @@ from sklearn.utils.validation import (
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
+from foldwise.core.private_sklearn import Interval
 from foldwise.core.sharing import LastQuery
 
 from .cutting import cut_at_depth

@@ -4,7 +4,8 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
+
+from foldwise.core.private_sklearn import Interval
 
 from .base import BaseTreeClassifier
 from .cutting import collapse

@@ -6,8 +6,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 from sklearn.utils.validation import check_array
+
+from foldwise.core.private_sklearn import Interval, RealNotInt, StrOptions
 
 from .base import BaseTree, BaseTreeClassifier
 from .cutting import cut_by_cost_complexity

@@ -3,10 +3,11 @@
 from typing import NamedTuple, TypedDict
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
+from foldwise.estimators.compiled import compiled
+
+kernel = compiled(error_model="numpy")
 inner = register_jitable(error_model="numpy")  # compiled into the kernels that call it
 # For helpers that allocate nothing: counting references would cost more than their own work.
 lean = register_jitable(error_model="numpy", _nrt=False, forceinline=True)

@@ -1,1 +1,0 @@
-"""Reading, typing, splitting and preprocessing tables."""

@@ -1,0 +1,1 @@
+"""Refitting the chosen models, and describing them as plain data."""

@@ -1,0 +1,1 @@
+"""Reading and writing files: bytes, dialects, headers and the spellings of cells."""

@@ -1,0 +1,181 @@
+"""Read a whole source, and settle the type and the role of every column."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from foldwise.core.dataset import ColumnType, Role
+from foldwise.io.cells import RawTable, as_text, blank_out, is_stored_number, quote, whole
+from foldwise.io.layout import Expected
+from foldwise.io.names import fold, tidy, unique_names
+from foldwise.io.numbers import is_number
+from foldwise.io.options import DataOptions
+from foldwise.io.scan import Cell, Scan, agreed_conventions, check_finite
+from foldwise.io.sources import Source, read_table
+from foldwise.schema.columns import Typed, read_values, read_words, scan_column, stray_problem
+from foldwise.schema.roles import ColumnOverrides, assign_roles, find_overrides
+
+_SPELLINGS = {
+    "comma": "Numbers have a decimal comma in {}.",
+    "day": "Dates have the day first in {}.",
+    "month": "Dates have the month first in {}.",
+    "grouped": "Numbers have thousands separators in {}.",
+    "codes": "Digits are read as labels in {}, for their leading zeros or their length "
+    "(data.types sets a type).",
+}
+
+
+@dataclass
+class InferredSchema:
+    """``target_cells`` keeps the target as it was typed, since classes are spelt that way."""
+
+    rows: int
+    columns: list[Typed]
+    roles: dict[str, tuple[Role, str]]
+    target_cells: pa.Array | None
+    notes: list[str]
+    reading: dict[str, Any]
+
+    def having(self, role: Role) -> list[Typed]:
+        return [column for column in self.columns if self.roles[column.name][0] == role]
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(quote, items[:most])) + rest
+
+
+def _real_columns(table: RawTable) -> list[int]:
+    """Leave out columns with neither a name nor a cell. Without a header, positions must hold."""
+    real = [
+        position
+        for position, (name, cells) in enumerate(zip(table.names, table.columns, strict=True))
+        if tidy(name)
+        or blank_out(as_text(whole(cells[:50])), [""]).null_count < len(cells[:50])
+        or blank_out(as_text(whole(cells)), [""]).null_count < len(cells)
+    ]
+    return real if table.has_header or not real else list(range(real[-1] + 1))
+
+
+def _each(work: Callable[[int], Typed], items: Iterable[int], rows: int) -> list[Typed]:
+    """Long columns are worth a thread each: Arrow and NumPy release the GIL."""
+    if rows < 50_000:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(min(8, pa.cpu_count())) as pool:
+        return list(pool.map(work, items))
+
+
+def _type_columns(
+    table: RawTable, names: dict[int, str], overrides: ColumnOverrides, options: DataOptions
+) -> list[Typed]:
+    """Empties ``table`` as it goes, so that its text and its numbers are not both in memory."""
+    scans: dict[str, Scan] = {}
+
+    def read(position: int) -> Typed:
+        cells, table.columns[position] = table.columns[position], None
+        cells = cells if is_stored_number(cells) else whole(cells)
+        name = names[position]
+        told: ColumnType | None = overrides.types.get(name)
+        scan = scan_column(cells, told or table.declared.get(position), options)
+        # As numbers, long ids would lose digits, and a word among them is just another id.
+        if scan and name == group and (scan.type == "number" or len(scan.strays)):
+            scan = None
+        if scan is None or (scan.codes and not told and position not in table.declared):
+            wanted = name in overrides.roles or name in overrides.features
+            told = told or ("category" if wanted else None)
+            column = read_words(name, whole(cells), told, options)
+            return replace(column, parsing={"codes": True}) if scan else column
+        if table.separator == "semicolon" and scan.type == "number":
+            scan.usual = None
+        if position in table.conventions:
+            scan.proofs = {table.conventions[position]: Cell(0, "")}
+        scans[name] = scan
+        column = read_values(name, scan, None)
+        return replace(column, problem=stray_problem(name, cells, scan) or column.problem)
+
+    group = overrides.column("group")
+    columns = _each(read, names, len(table))
+    agreed = agreed_conventions(scans.values(), options)
+    if "number" in table.declared.values():
+        agreed["number"] = "point"
+    for index, column in enumerate(columns):
+        scan = scans.get(column.name)
+        if scan and scan.doubt and not scan.proofs and not len(scan.strays):
+            columns[index] = read_values(column.name, scan, agreed.get(scan.type))
+    return columns
+
+
+def _spelling_notes(columns: Iterable[Typed]) -> list[str]:
+    spelt: dict[str, list[str]] = defaultdict(list)
+    units: dict[str, list[str]] = defaultdict(list)
+    notes = []
+    for column in columns:
+        spelt[column.parsing.get("convention", "")].append(column.name)
+        for key in column.parsing.keys() & _SPELLINGS.keys():
+            spelt[key].append(column.name)
+        if unit := column.parsing.get("unit"):
+            units[unit].append(column.name)
+        if column.labels and column.labels.merged:
+            variant, level = min(column.labels.merged.items())
+            others = ", and likewise other labels" if len(column.labels.merged) > 1 else ""
+            notes.append(
+                f"In {column.name!r}, {quote(variant)} is read as {quote(level)}{others} "
+                "(data.labels lists those to keep apart)."
+            )
+        if column.labels and (alike := _differing_in_case(column.labels.levels)):
+            notes.append(f"In {column.name!r}, {listed(alike)} are read as different labels.")
+    return [
+        *(text.format(listed(spelt[key])) for key, text in _SPELLINGS.items() if spelt[key]),
+        *(f"Numbers are read as written, without {u!r}, in {listed(n)}." for u, n in units.items()),
+        *notes,
+    ]
+
+
+def _differing_in_case(levels: Sequence[str]) -> list[str]:
+    alike = defaultdict(list)
+    for level in levels:
+        alike[level.casefold()].append(level)
+    return next((group for group in alike.values() if len(group) > 1), [])
+
+
+def _expected(options: DataOptions) -> Expected:
+    """A target given as a word is the name in some header."""
+    if options.target is None or is_number(options.target.strip()):
+        return Expected()
+    return Expected(frozenset([fold(options.target)]))
+
+
+def infer_schema(source: Source, options: DataOptions) -> InferredSchema:
+    table = read_table(source, options, _expected(options))
+    rows, all_names = len(table), unique_names(table.names)
+    names = {position: all_names[position] for position in _real_columns(table)}
+    overrides = find_overrides(list(names.values()), options, table.has_header)
+    target = overrides.column("target")
+    target_cells = whole(table.columns[all_names.index(target)]) if target else None
+    columns = _type_columns(table, names, overrides, options)
+    unnamed = all_names[:1] if table.has_header and not tidy(table.names[0]) else []
+    roles = assign_roles(columns, overrides, unnamed)
+    used = [column for column in columns if roles[column.name][0] != "left out"]
+    for column in used:
+        if column.problem:
+            raise column.problem
+        check_finite(column.name, column.values)
+    notes = [*table.notes, *_spelling_notes(used)]
+    if renamed := [n for p, n in names.items() if tidy(table.names[p]) not in ("", n)]:
+        notes.append(f"Repeated column names are numbered: {listed(renamed)}.")
+    reading = {
+        "header": table.has_header,
+        "separator": table.separator,
+        "missing": options.missing,
+        "labels": options.labels,
+    }
+    return InferredSchema(rows, columns, roles, target_cells, notes, reading)
+
+
+def present(column: Typed) -> np.ndarray:
+    return column.labels.codes >= 0 if column.labels else ~np.isnan(column.values)

@@ -1,0 +1,182 @@
+"""Turn a user's table into a dataset, or into an account of what was understood."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldwise.core.dataset import Column, Dataset, Schema
+from foldwise.core.errors import FoldwiseError, suggest
+from foldwise.io.cells import counted, first
+from foldwise.io.dates import DATE_PARTS, date_part
+from foldwise.io.options import DataOptions
+from foldwise.io.sources import Source, error_context
+from foldwise.schema.columns import Typed, count_distinct, type_override
+from foldwise.schema.inference import InferredSchema, infer_schema, listed, present
+from foldwise.schema.rows import check_exposure
+from foldwise.schema.target import Target, read_target
+
+MIN_ROWS = 4
+
+
+def load_dataset(source: Source, options: DataOptions) -> Dataset:
+    """Read, type and check a file or a frame, keeping the rows that have a target."""
+    with error_context(source):
+        inferred = infer_schema(source, options)
+        if options.target is None:
+            names = suggest("", [column.name for column in inferred.columns])
+            raise FoldwiseError(f"Name the column to predict with --target. {names}")
+        _check_enough(inferred)
+        target = _target(inferred, options)
+        keep = slice(None) if target.known.all() else target.known
+        X = _features(inferred, keep)
+        schema = Schema(
+            task=target.task,
+            target=inferred.having("target")[0].name,
+            columns=[_describe(column, inferred) for column in inferred.columns],
+            classes=target.classes,
+            positive=target.positive,
+            notes=_notes(inferred, target),
+            reading=inferred.reading,
+        )
+        given = {
+            key: read(column, target.known)[keep]
+            for key, role, read in _SIDE_COLUMNS
+            for column in inferred.having(role)
+        }
+        return Dataset(
+            X, np.array(target.y[keep]), np.flatnonzero(target.known) + 1, schema, **given
+        )
+
+
+def inspect_table(source: Source, options: DataOptions) -> dict[str, Any]:
+    """Say what was read, column by column, as plain JSON. No target is needed."""
+    with error_context(source):
+        inferred = infer_schema(source, options)
+        target = _target(inferred, options) if options.target is not None else None
+    columns = [
+        {
+            "name": column.name,
+            "type": column.type,
+            "missing": column.missing,
+            "distinct": column.distinct,
+            "mean": _mean(column),
+            "role": inferred.roles[column.name][0],
+            "reason": inferred.roles[column.name][1],
+        }
+        for column in inferred.columns
+    ]
+    return {"rows": inferred.rows, "columns": columns, "notes": _notes(inferred, target)}
+
+
+def _mean(column: Typed) -> float | None:
+    finite = column.values[np.isfinite(column.values)]
+    return float(np.sum(finite / len(finite))) if column.type == "number" and len(finite) else None
+
+
+def _target(inferred: InferredSchema, options: DataOptions) -> Target:
+    return read_target(inferred.having("target")[0], inferred.target_cells, options)
+
+
+def _notes(inferred: InferredSchema, target: Target | None) -> list[str]:
+    if target is None:
+        return inferred.notes
+    unknown = int(np.count_nonzero(~target.known))
+    left_out = [f"Left out {counted(unknown, 'row')} with no target."] if unknown else []
+    return [*inferred.notes, *left_out, *target.notes]
+
+
+def _check_enough(inferred: InferredSchema) -> None:
+    [target] = inferred.having("target")
+    rows = inferred.rows - target.missing
+    if 0 < rows < MIN_ROWS:
+        raise FoldwiseError(
+            f"The table has too few rows: {rows} with a target, and at least {MIN_ROWS} are "
+            "needed. Add rows."
+        )
+    if not inferred.having("feature"):
+        reasons = [
+            f"{name} ({why})" for name, (role, why) in inferred.roles.items() if role == "left out"
+        ]
+        remedy = "Add columns that describe the rows."
+        if reasons:
+            remedy = f"Left out: {listed(reasons)}. Name those to keep in data.features."
+        raise FoldwiseError(f"No column is left to predict {target.name!r} from. {remedy}")
+
+
+def _features(inferred: InferredSchema, keep: slice | np.ndarray) -> pd.DataFrame:
+    """Also records in each column's ``parsing`` what new rows need to give the same features."""
+    features: dict[str, Any] = {}
+    taken = set(inferred.roles)
+    for column in inferred.having("feature"):
+        if column.labels:
+            labels = column.labels.categorical()
+            if not isinstance(keep, slice):
+                labels = labels[keep].remove_unused_categories()
+            features[column.name] = labels
+            column.parsing["levels"] = labels.categories.tolist()
+        elif column.type == "number":
+            features[column.name] = np.require(column.values[keep], requirements="W")
+        else:
+            column.parsing["parts"] = []
+            for part in DATE_PARTS:
+                values = date_part(column.values[keep], part)
+                if part == "year" or count_distinct(values)[1] > 1:
+                    name = f"{column.name} ({part})"
+                    while name in taken:
+                        name += "_"
+                    features[name] = values
+                    column.parsing["parts"].append([part, name])
+    # Joining the columns into one block costs a copy, and pays only if there are many.
+    return pd.DataFrame(features, copy=len(features) > 50 or inferred.rows < 50_000)
+
+
+def _describe(column: Typed, inferred: InferredSchema) -> Column:
+    role, reason = inferred.roles[column.name]
+    return Column(
+        column.name, column.type, role, column.missing, column.distinct, reason, column.parsing
+    )
+
+
+def _check_filled(column: Typed, known: np.ndarray, flag: str) -> None:
+    row = 0 if column.type == "text" else first(known & ~present(column))
+    if row is not None:
+        raise FoldwiseError(
+            f"Column {column.name!r} has no value in row {row + 1}, and {flag} needs one in every "
+            "row. Fill it in, or delete the row."
+        )
+
+
+def _check_measured(column: Typed, flag: str, kind: str) -> None:
+    if column.type not in ("number", kind):
+        raise FoldwiseError(
+            f"{flag} needs {'dates or ' * (kind == 'date')}numbers, but column {column.name!r} is "
+            f"of type {column.type}. Choose another, or set {type_override(column.name, kind)}."
+        )
+
+
+def _groups(column: Typed, known: np.ndarray) -> np.ndarray:
+    _check_filled(column, known, "--group")
+    keys = column.labels.codes if column.labels else column.values
+    codes = np.zeros(len(known), np.int64)
+    codes[known] = np.unique(keys[known], return_inverse=True)[1]
+    return codes
+
+
+def _times(column: Typed, known: np.ndarray) -> np.ndarray:
+    _check_measured(column, "--time", "date")
+    _check_filled(column, known, "--time")
+    return column.values
+
+
+def _exposure(column: Typed, known: np.ndarray) -> np.ndarray:
+    _check_measured(column, "--exposure", "number")
+    check_exposure(column.name, np.where(known, column.values, 1.0))
+    return column.values
+
+
+_SIDE_COLUMNS: list[Any] = [
+    ("groups", "group", _groups),
+    ("times", "time", _times),
+    ("exposure", "exposure", _exposure),
+]

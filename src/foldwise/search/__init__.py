@@ -1,0 +1,1 @@
+"""Cross-validating candidates and choosing among them."""

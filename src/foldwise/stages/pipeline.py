@@ -1,0 +1,47 @@
+"""The one road: the same four stages, in one process or one at a time for DVC."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from importlib import import_module
+from pathlib import Path
+
+from foldwise.stages.context import Study
+from foldwise.store.folder import locked, transaction
+from foldwise.store.result import Result
+from foldwise.store.studies import open_result
+from foldwise.tracking.tracker import Tracker
+
+STAGES = ("prepare", "train", "evaluate", "plot")
+
+
+def _stage(name: str) -> Callable[[Study, Path, Path], None]:
+    """Import late: under DVC, a stage should pay only for the libraries that it uses."""
+    function: Callable[[Study, Path, Path], None]
+    function = getattr(import_module(f"foldwise.stages.{name}"), name)
+    return function
+
+
+def run_stage(name: str, study: Study, tracker: Tracker) -> None:
+    with locked(study.out, study.listener.say):
+        with transaction(study.out, [name, "summary"]) as draft:
+            _stage(name)(study, study.out, draft)
+        if name == STAGES[-1]:
+            _track(study, tracker)
+
+
+def run_study(study: Study, tracker: Tracker) -> Result:
+    with locked(study.out, study.listener.say):
+        with transaction(study.out) as draft:
+            for name in STAGES[:-1]:
+                _stage(name)(study, draft, draft)
+            # The scores are logged while the figures are drawn.
+            tracking = study.settings.tracking
+            with tracker.logging(draft, tracking.experiment) if tracking.enabled else nullcontext():
+                _stage(STAGES[-1])(study, draft, draft)
+        _track(study, tracker)
+        return open_result(study.out)
+
+
+def _track(study: Study, tracker: Tracker) -> None:
+    if study.settings.tracking.enabled:
+        study.listener.say(tracker.log(study.out, study.settings.tracking.experiment).message)

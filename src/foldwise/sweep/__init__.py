@@ -1,1 +1,0 @@
-"""The sweep engine: plan, run, select."""

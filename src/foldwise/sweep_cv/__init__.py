@@ -1,0 +1,1 @@
+"""``SweepCV``: scikit-learn's grid search, with work shared among the candidates."""

@@ -1,0 +1,1 @@
+"""A model as its steps: preprocessing, target transform, estimator and post-processing."""

@@ -1,0 +1,155 @@
+"""Imputing, encoding and scaling, learned from training rows alone.
+
+This stands in for a ColumnTransformer because a sweep fits it hundreds of times, and because
+coefficients and rules must find their way back to the user's names and units.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from foldwise.core.candidate import Recipe
+from foldwise.core.naming import Naming
+
+MAX_ONE_HOT_LEVELS = 50
+MAX_NATIVE_LEVELS = 200
+MAX_ONE_HOT_CELLS = 40_000_000
+OTHER, MISSING = "(other)", "(missing)"
+
+
+@dataclass(frozen=True)
+class Levels:
+    """A category's commonest levels, then the pooled rest and the gaps, if training had any.
+
+    ``shares`` has one entry for each of those. It is also the code of a value that has no column:
+    an average row, which favours no level.
+    """
+
+    name: str
+    kept: list[str]
+    has_other: bool
+    has_missing: bool
+    shares: np.ndarray
+
+    @classmethod
+    def learn(cls, column: pd.Series, most: int) -> Self:
+        values = column.array
+        counts = np.bincount(values.codes.astype(np.intp) + 1, minlength=len(values.categories) + 1)
+        missing, counts = counts[0], counts[1:]
+        commonest = np.argsort(-counts, kind="stable")[:most]
+        kept = np.sort(commonest[counts[commonest] > 0])
+        other = counts.sum() - counts[kept].sum()
+        sizes = [*counts[kept], *(size for size in (other, missing) if size)]
+        names = values.categories[kept].tolist()
+        return cls(
+            str(column.name), names, bool(other), bool(missing), np.divide(sizes, len(values))
+        )
+
+    @property
+    def labels(self) -> list[str]:
+        other = OTHER
+        while other in self.kept:
+            other += "*"
+        return self.kept + [other] * self.has_other + [MISSING] * self.has_missing
+
+    def positions(self, column: pd.Series) -> np.ndarray:
+        """Each row's place among the labels, or -1 if it has none."""
+        values = column.array
+        unknown = len(self.kept) if self.has_other else -1
+        missing = len(self.shares) - 1 if self.has_missing else -1
+        places = {level: place for place, level in enumerate(self.kept)}
+        lookup = [places.get(level, unknown) for level in values.categories.tolist()]
+        return np.array([*lookup, missing])[values.codes]
+
+    def native(self, column: pd.Series) -> pd.Categorical:
+        labels = self.labels[: len(self.kept) + self.has_other]
+        places = self.positions(column)
+        return pd.Categorical.from_codes(np.where(places < len(labels), places, -1), labels)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Numbers come first, then a flag for each that had gaps, then the categories."""
+
+    recipe: Recipe
+    columns: list[str]
+    numbers: list[str]
+    fill: np.ndarray
+    center: np.ndarray
+    scale: np.ndarray
+    flagged: np.ndarray
+    levels: list[Levels]
+
+    @classmethod
+    def learn(cls, X: pd.DataFrame, recipe: Recipe) -> Self:
+        is_category = (X.dtypes == "category").to_numpy()
+        values = X.loc[:, ~is_category].to_numpy(dtype=float)
+        gaps = np.isnan(values)
+        seen = ~gaps.all(axis=0)
+        numbers = X.columns[~is_category][seen].tolist()
+        if not seen.all():
+            values, gaps = values[:, seen], gaps[:, seen]
+
+        native = recipe.categories == "native"
+        most = MAX_NATIVE_LEVELS if native else _most_one_hot_levels(len(X), is_category.sum())
+        levels = [Levels.learn(X[name], most) for name in X.columns[is_category]]
+        levels = [category for category in levels if category.kept]
+        used = {*numbers, *(category.name for category in levels)}
+
+        fill, center, scale = np.zeros(len(numbers)), np.zeros(len(numbers)), np.ones(len(numbers))
+        if not native:
+            fill = np.nanmedian(values, axis=0) if gaps.any() else np.median(values, axis=0)
+            values = np.where(gaps, fill, values) if gaps.any() else values
+            if recipe.scale:
+                scale = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1.0)
+            if recipe.center:
+                center = values.mean(axis=0)
+        columns = [name for name in X.columns if name in used]
+        flagged = np.flatnonzero(gaps.any(axis=0))
+        return cls(recipe, columns, numbers, fill, center, scale, flagged, levels)
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray | pd.DataFrame:
+        if self.recipe.categories == "native":
+            frame = X[self.columns]
+            if not self.levels:
+                return frame.to_numpy(dtype=float)
+            for category in self.levels:
+                frame[category.name] = category.native(X[category.name])
+            return frame
+        values = X[self.numbers].to_numpy(dtype=float)
+        widths = [len(category.shares) - self._skipped(category) for category in self.levels]
+        start = len(self.numbers) + len(self.flagged)
+        encoded = np.empty((len(X), start + sum(widths)))
+        scaled, gaps = encoded[:, : len(self.numbers)], np.isnan(values)
+        scaled[:] = values
+        np.copyto(scaled, self.fill, where=gaps)
+        scaled -= self.center
+        scaled /= self.scale
+        encoded[:, len(self.numbers) : start] = gaps[:, self.flagged]
+        for category, width in zip(self.levels, widths, strict=True):
+            codes = np.vstack([np.eye(len(category.shares)), category.shares])
+            codes = codes[:, self._skipped(category) :]
+            encoded[:, start : start + width] = codes[category.positions(X[category.name])]
+            start += width
+        return encoded
+
+    def naming(self, classes: list[str], rows: np.ndarray) -> Naming:
+        if self.recipe.categories == "native":
+            return Naming(self.columns, classes or None, rows=rows)
+        names = self.numbers + [f"{self.numbers[column]} {MISSING}" for column in self.flagged]
+        for category in self.levels:
+            labels = category.labels[self._skipped(category) :]
+            names += [f"{category.name} = {label}" for label in labels]
+        rest = (0, len(names) - len(self.numbers))
+        center, scale = np.pad(self.center, rest), np.pad(self.scale, rest, constant_values=1)
+        return Naming(names, classes or None, center, scale, rows)
+
+    def _skipped(self, category: Levels) -> int:
+        levels = len(category.shares)
+        return int(levels == 2 or (levels > 2 and self.recipe.categories == "reference"))
+
+
+def _most_one_hot_levels(rows: int, categories: int) -> int:
+    return int(np.clip(MAX_ONE_HOT_CELLS // max(rows * categories, 1), 4, MAX_ONE_HOT_LEVELS))

@@ -36,11 +36,12 @@ class Splits(Record):
     """``folds`` rank the candidates, and ``outer`` splits assess the choice.
 
     With a test set there is one outer split, and ``folds`` lie within its training rows. In nested
-    cross-validation each outer split has its own ``inner`` folds. Rows that share a ``block``
-    always fall on the same side.
+    cross-validation each outer split has its own ``inner`` folds. With ``bootstrap`` or ``none``
+    all rows are in ``folds``, and there are no other splits. Rows that share a number in
+    ``blocks``, being one group or copies of one row, always fall on the same side.
     """
 
-    assessment: Literal["test", "nested", "none"]
+    assessment: Literal["test", "nested", "bootstrap", "none"]
     scheme: Literal["stratified", "shuffled", "unshuffled", "grouped", "time-ordered"]
     repeats: int
     folds: np.ndarray

@@ -15,6 +15,8 @@ from foldwise.resampling.splitter import Splitter
 MIN_ROWS_FOR_A_TEST_SET = 500
 LARGE_TABLE = 100_000
 MAX_ROWS_SCORED_IN_A_FOLD = 50_000
+MAX_CELLS_SCORED_IN_A_FOLD = 300_000
+ROWS_ALWAYS_SCORED_IN_A_FOLD = 2_000
 MAX_SPLIT_CELLS = 500_000_000
 
 
@@ -23,7 +25,7 @@ class ValidationOptions(Options):
     repeats: Annotated[int, Field(ge=1, le=100)] | Literal["auto"] = "auto"
     shuffle: bool = True
     stratify: bool = True
-    assessment: Literal["auto", "test", "nested", "none"] = "auto"
+    assessment: Literal["auto", "test", "nested", "bootstrap", "none"] = "auto"
     test_size: float = Field(0.2, gt=0, lt=1)
     copies: Literal["auto", "together", "apart"] = "auto"
 
@@ -53,9 +55,10 @@ def make_splits(dataset: Dataset, options: ValidationOptions, seed: int) -> Spli
             f"{MAX_SPLIT_CELLS:,} folds × rows. Lower validation.folds or validation.repeats."
         )
     folds = [split for repeat in range(repeats) for split in splitter.folds(rows, count, repeat)]
-    if max(len(split.test) for split in folds) > MAX_ROWS_SCORED_IN_A_FOLD:
-        folds = [Split(a, splitter.sample(b, MAX_ROWS_SCORED_IN_A_FOLD)) for a, b in folds]
-        notes.append(f"Each fold is scored on {MAX_ROWS_SCORED_IN_A_FOLD:,} of its held-out rows.")
+    most = _most_rows_scored(dataset)
+    if max(len(split.test) for split in folds) > most:
+        folds = [Split(train, splitter.sample(test, most)) for train, test in folds]
+        notes.append(f"Each fold is scored on about {most:,} of its held-out rows.")
 
     inner: list[list[Split]] = []
     if assessment == "nested":
@@ -78,6 +81,12 @@ def small_folds(splitter: Splitter, rows: np.ndarray, most: int) -> list[Split]:
     count = min(most, splitter.units(rows))
     fewest = 2 if splitter.dataset.times is None or splitter.dataset.groups is not None else 1
     return splitter.folds(rows, count) if count >= fewest else []
+
+
+def _most_rows_scored(dataset: Dataset) -> int:
+    """A prediction has a cell for each class, and those of every fold are kept."""
+    fitting = MAX_CELLS_SCORED_IN_A_FOLD // max(len(dataset.schema.classes), 1)
+    return min(max(fitting, ROWS_ALWAYS_SCORED_IN_A_FOLD), MAX_ROWS_SCORED_IN_A_FOLD)
 
 
 def _blocks(dataset: Dataset, options: ValidationOptions) -> tuple[np.ndarray, list[str]]:

@@ -1,5 +1,6 @@
 """Turn a user's table into a dataset, or into an account of what was understood."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from foldwise.io.sources import Source, error_context
 from foldwise.schema.columns import Typed, count_distinct, type_override
 from foldwise.schema.inference import InferredSchema, infer_schema, listed, present
 from foldwise.schema.rows import check_exposure
+from foldwise.schema.subgroups import read_subgroups
 from foldwise.schema.target import Target, read_target
+from foldwise.schema.weights import blanked, check_weights
 
 MIN_ROWS = 4
 
@@ -28,15 +31,17 @@ def load_dataset(source: Source, options: DataOptions) -> Dataset:
             raise FoldwiseError(f"Name the column to predict with --target. {names}")
         _check_enough(inferred)
         target = _target(inferred, options)
+        _check_rows(int(target.known.sum()), "a target and a weight above 0")
         keep = slice(None) if target.known.all() else target.known
         X = _features(inferred, keep)
+        subgroups, pooling = read_subgroups(inferred, options.by, keep)
         schema = Schema(
             task=target.task,
             target=inferred.having("target")[0].name,
             columns=[_describe(column, inferred) for column in inferred.columns],
             classes=target.classes,
             positive=target.positive,
-            notes=_notes(inferred, target),
+            notes=[*_notes(inferred, target), *pooling],
             reading=inferred.reading,
         )
         given = {
@@ -44,9 +49,8 @@ def load_dataset(source: Source, options: DataOptions) -> Dataset:
             for key, role, read in _SIDE_COLUMNS
             for column in inferred.having(role)
         }
-        return Dataset(
-            X, np.array(target.y[keep]), np.flatnonzero(target.known) + 1, schema, **given
-        )
+        rows = np.flatnonzero(target.known) + 1
+        return Dataset(X, np.array(target.y[keep]), rows, schema, subgroups=subgroups, **given)
 
 
 def inspect_table(source: Source, options: DataOptions) -> dict[str, Any]:
@@ -75,25 +79,34 @@ def _mean(column: Typed) -> float | None:
 
 
 def _target(inferred: InferredSchema, options: DataOptions) -> Target:
-    return read_target(inferred.having("target")[0], inferred.target_cells, options)
+    """Rows of weight 0 count as having no target."""
+    [column] = inferred.having("target")
+    notes = [f"Left out {counted(column.missing, 'row')} with no target."] if column.missing else []
+    for weights in inferred.having("weight") if column.type != "text" else ():
+        _check_measured(weights, "--weight", "number")
+        check_weights(weights, present(column))
+        if (weightless := present(column) & (weights.values == 0)).any():
+            notes.append(f"Left out {counted(int(weightless.sum()), 'row')} of weight 0.")
+            column = blanked(column, weightless)
+    target = read_target(column, inferred.target_cells, options)
+    return replace(target, notes=[*notes, *target.notes])
 
 
 def _notes(inferred: InferredSchema, target: Target | None) -> list[str]:
-    if target is None:
-        return inferred.notes
-    unknown = int(np.count_nonzero(~target.known))
-    left_out = [f"Left out {counted(unknown, 'row')} with no target."] if unknown else []
-    return [*inferred.notes, *left_out, *target.notes]
+    return [*inferred.notes, *(target.notes if target else ())]
+
+
+def _check_rows(rows: int, having: str) -> None:
+    if 0 < rows < MIN_ROWS:
+        raise FoldwiseError(
+            f"The table has too few rows: {rows} with {having}, and at least {MIN_ROWS} are "
+            "needed. Add rows."
+        )
 
 
 def _check_enough(inferred: InferredSchema) -> None:
     [target] = inferred.having("target")
-    rows = inferred.rows - target.missing
-    if 0 < rows < MIN_ROWS:
-        raise FoldwiseError(
-            f"The table has too few rows: {rows} with a target, and at least {MIN_ROWS} are "
-            "needed. Add rows."
-        )
+    _check_rows(inferred.rows - target.missing, "a target")
     if not inferred.having("feature"):
         reasons = [
             f"{name} ({why})" for name, (role, why) in inferred.roles.items() if role == "left out"
@@ -179,4 +192,5 @@ _SIDE_COLUMNS: list[Any] = [
     ("groups", "group", _groups),
     ("times", "time", _times),
     ("exposure", "exposure", _exposure),
+    ("weights", "weight", lambda column, known: column.values),
 ]

@@ -7,7 +7,7 @@ from sklearn.model_selection import KFold
 from support import customers, dataset_of
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.core.splits import unpack
+from foldwise.core.splits import TEST, unpack
 from foldwise.resampling.splits import ValidationOptions, make_splits, make_splitter, small_folds
 
 
@@ -87,3 +87,18 @@ def test_a_sample_keeps_every_class():
 def test_impossible_protocols_are_refused(options, message):
     with pytest.raises(FoldwiseError, match=message):
         make_splits(dataset_of(customers(30), "Churn"), ValidationOptions(**options), 0)
+
+
+def test_the_bootstrap_ranks_on_all_rows():
+    options = ValidationOptions(assessment="bootstrap")
+    splits = make_splits(dataset_of(customers(600), "Churn"), options, 0)
+    assert (len(splits.outer), splits.inner, len(splits.development)) == (0, [], 600)
+    assert (splits.folds == TEST).sum(axis=0).tolist() == [splits.repeats] * 600
+
+
+def test_many_classes_are_scored_on_fewer_rows():
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": generator.random(16_000), "y": generator.integers(100, size=16_000)})
+    dataset = dataset_of(frame, "y", task="classification")
+    splits = make_splits(dataset, ValidationOptions(assessment="none"), 0)
+    assert all(3000 <= len(fold.test) <= 3100 for fold in unpack(splits.folds))

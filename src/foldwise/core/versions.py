@@ -2,7 +2,8 @@
 
 import platform
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions
+from itertools import islice
 from pathlib import Path
 
 from foldwise.core.hashing import hash_texts, hash_values
@@ -13,7 +14,12 @@ LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "numba", "li
 
 @cache
 def versions() -> dict[str, str]:
-    packages = {name: version(name) for name in ("foldwise", *LIBRARIES)}
+    """Of those that are installed: a served model brings its own copy of Foldwise."""
+    packages = {
+        name: found.version
+        for name in ("foldwise", *LIBRARIES)
+        for found in islice(distributions(name=name), 1)
+    }
     return {"python": platform.python_version(), **packages}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +43,12 @@ def _exam_scores() -> pd.DataFrame:
 
 
 def _rand_health() -> Path:
-    return Path(str(files("statsmodels") / "datasets" / "randhie" / "randhie.csv"))
+    package = find_spec("statsmodels")
+    if package is None:
+        raise FoldwiseError(
+            "The table rand_health comes with statsmodels. Run: pip install statsmodels"
+        )
+    return Path(str(package.origin)).parent / "datasets" / "randhie" / "randhie.csv"
 
 
 _TABLES = {

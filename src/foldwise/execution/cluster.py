@@ -1,13 +1,16 @@
 """The engine's connection to Dask distributed."""
 
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 from foldwise.core.errors import FoldwiseError
+from foldwise.execution.threads import quiet_single_threads
 
 _settled = threading.Lock()
 _worker_state = ExitStack()
@@ -21,21 +24,25 @@ class _ClusterExecutor(Executor):
         future: Future[Any] = self._executor.submit(_on_worker, function, *args, **kwargs)
         return future
 
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Unless it waits, Dask's executor always cancels."""
+        self._executor.shutdown(wait)
+
 
 def _on_worker(function: Callable[..., Any], *args: Any) -> Any:
-    from foldwise.execution.engine import quiet_single_threads
-
     if _settled.acquire(blocking=False):
         _worker_state.enter_context(quiet_single_threads())
     return function(*args)
 
 
 @contextmanager
-def connect(address: str | None, jobs: int, shared: Any) -> Iterator[tuple[Executor, Any, int]]:
+def connect(
+    address: str | None, jobs: int, shared: Any
+) -> Iterator[tuple[Callable[[], Executor], Any, int]]:
     """Without an address, start worker processes on this machine's loopback."""
     if find_spec("distributed") is None:
         raise FoldwiseError("engine=dask needs Dask. Install Foldwise with its 'dask' extra.")
-    from distributed import Client
+    from distributed import Client, KilledWorker
 
     local = {
         "n_workers": jobs,
@@ -54,6 +61,29 @@ def connect(address: str | None, jobs: int, shared: Any) -> Iterator[tuple[Execu
             client.wait_for_workers(1, timeout=120)
         except TimeoutError as error:
             raise FoldwiseError(f"The scheduler at {address} has no workers. Start one.") from error
-        # Every worker holds a copy, so losing one loses nothing.
-        [handle] = client.scatter([shared], broadcast=True, hash=False)
-        yield _ClusterExecutor(client), handle, sum(client.nthreads().values())
+        try:
+            handle = _share(client, shared)
+            yield partial(_ClusterExecutor, client), handle, sum(client.nthreads().values())
+        except KilledWorker as error:
+            raise FoldwiseError(
+                "One task ended several Dask workers in turn, most likely for lack of memory. Give "
+                "each worker more, and run the same command again."
+            ) from error
+
+
+def _itself(shared: Any) -> Any:
+    return shared
+
+
+def _share(client: Any, shared: Any) -> Any:
+    """Send the data as a task's result, which the scheduler can make again if it is lost.
+
+    Scattered data cannot be made again, and Dask drops its spare copies within seconds.
+    """
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        handle = client.submit(partial(_itself, shared), pure=False)
+    if error := handle.exception():
+        raise error
+    client.replicate(handle)
+    return handle

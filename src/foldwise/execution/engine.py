@@ -1,18 +1,21 @@
 """Running tasks on this machine's cores, or on a Dask cluster."""
 
+import math
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
 import joblib
 import sklearn
-from threadpoolctl import ThreadpoolController
 
+from foldwise.execution.cluster import connect
 from foldwise.execution.options import EngineOptions
-from foldwise.execution.together import hearing_warnings
+from foldwise.execution.threads import quiet_single_threads
 
 Label = TypeVar("Label")
 Work = Callable[[Any], Any]
@@ -22,22 +25,37 @@ Work = Callable[[Any], Any]
 class Engine:
     """Calls each piece of work with the shared data, which a worker receives only once."""
 
-    executor: Executor
+    new_executor: Callable[[], Executor]
     shared: Any
     workers: int
     config: dict[str, Any]
 
-    def run(self, tasks: Iterable[tuple[Label, Work]]) -> Iterator[tuple[Label, Any]]:
-        """Yield results as they come. Tasks are drawn late, so their source can stop early."""
-        waiting = iter(tasks)
+    def run(
+        self, tasks: Iterable[tuple[Label, Work]], deadline: float | None = None
+    ) -> Iterator[tuple[Label, Any]]:
+        """Yield results as they come. Tasks are drawn late, so their source can stop early.
+
+        At the ``deadline``, a reading of ``time.monotonic``, it yields what has finished and
+        returns. Tasks that have not started are cancelled, and running ones are left to end alone.
+        """
+        waiting, deadline = iter(tasks), math.inf if deadline is None else deadline
         running: dict[Future[Any], Label] = {}
-        while True:
-            for label, work in islice(waiting, 2 * self.workers - len(running)):
-                running[self.executor.submit(_call, work, self.shared, self.config)] = label
-            if not running:
-                return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
+        # Each run has its own threads, so that it never queues behind an abandoned task.
+        executor = self.new_executor()
+        try:
+            while time.monotonic() < deadline:
+                for label, work in islice(waiting, 2 * self.workers - len(running)):
+                    running[executor.submit(_call, work, self.shared, self.config)] = label
+                if not running:
+                    return
+                left = None if deadline == math.inf else deadline - time.monotonic()
+                for future in wait(running, left, FIRST_COMPLETED).done:
+                    yield running.pop(future), future.result()
+            finished = [future for future in running if future.done()]
+        finally:
+            executor.shutdown(wait=False, cancel_futures=True)
+        for future in finished:
+            yield running[future], future.result()
 
 
 def _call(work: Work, shared: Any, config: dict[str, Any]) -> Any:
@@ -46,27 +64,18 @@ def _call(work: Work, shared: Any, config: dict[str, Any]) -> Any:
 
 
 @contextmanager
-def quiet_single_threads() -> Iterator[ThreadpoolController]:
-    """One BLAS thread a task: no core is oversubscribed, and sums do not depend on the cores."""
-    controller = ThreadpoolController()
-    with controller.limit(limits=1), hearing_warnings():
-        yield controller
-
-
-@contextmanager
 def open_engine(options: EngineOptions, shared: Any) -> Iterator[Engine]:
     config = sklearn.get_config() | {"working_memory": options.memory_mb}
     workers = options.jobs or joblib.cpu_count()
     with ExitStack() as stack:
         if options.name == "dask":
-            from foldwise.execution.cluster import connect
-
-            executor, shared, workers = stack.enter_context(
+            new_executor, shared, workers = stack.enter_context(
                 connect(options.address, workers, shared)
             )
         else:
             # OpenMP's limit belongs to the thread that sets it.
             openmp = stack.enter_context(quiet_single_threads()).select(user_api="openmp")
-            executor = ThreadPoolExecutor(workers, initializer=lambda: openmp.limit(limits=1))
-            stack.callback(executor.shutdown, wait=False, cancel_futures=True)
-        yield Engine(executor, shared, workers, config)
+            new_executor = partial(
+                ThreadPoolExecutor, workers, initializer=lambda: openmp.limit(limits=1)
+            )
+        yield Engine(new_executor, shared, workers, config)

@@ -1,0 +1,23 @@
+"""The settings under which a process runs tasks."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import ThreadpoolController
+
+
+@contextmanager
+def quiet_single_threads() -> Iterator[ThreadpoolController]:
+    """One BLAS thread a task: no core is oversubscribed, and sums do not depend on the cores.
+
+    Warning filters are global, so this wraps a whole run rather than each task.
+    """
+    controller = ThreadpoolController()
+    with controller.limit(limits=1), warnings.catch_warnings():
+        # A candidate's status says whether it converged.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        # The task is settled; a small fold only looks as if its classes were numbers.
+        warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")
+        yield controller

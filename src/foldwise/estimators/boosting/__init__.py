@@ -1,0 +1,1 @@
+"""Gradient-boosted trees: grown by LightGBM, kept as plain arrays and applied with Numba."""

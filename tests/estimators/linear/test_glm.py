@@ -19,7 +19,8 @@ from foldwise.estimators import CountRegressor, LogisticClassifier
 from foldwise.estimators.linear import solvers
 from foldwise.estimators.linear.cost import Cost
 from foldwise.estimators.linear.design import Standardised
-from foldwise.estimators.linear.families import Binomial, Counts, Multinomial, NegativeBinomial
+from foldwise.estimators.linear.likelihoods import Binomial, Counts, Multinomial, NegativeBinomial
+from foldwise.estimators.linear.rows import gather_rows
 
 SOLVERS = ["auto", "gd", "tnc"]
 FAMILIES = ["poisson", "negative_binomial"]
@@ -46,13 +47,18 @@ def assert_optimal(model, X, y, atol):
     [
         Binomial(np.arange(40) % 2 == 0, np.linspace(1, 2, 40)),
         Multinomial(np.arange(40) % 3, np.linspace(1, 2, 40)),
-        NegativeBinomial(Counts(np.arange(40.0) % 5, np.linspace(0, 1, 40)), np.inf),
-        NegativeBinomial(Counts(np.arange(40.0) % 5, np.linspace(0, 1, 40)), 1.7),
+        NegativeBinomial(
+            Counts(np.arange(40.0) % 5, np.linspace(0, 1, 40), np.linspace(1, 2, 40)), np.inf
+        ),
+        NegativeBinomial(
+            Counts(np.arange(40.0) % 5, np.linspace(0, 1, 40), np.linspace(1, 2, 40)), 1.7
+        ),
     ],
 )
 def test_derivatives_match_finite_differences(family):
     free = np.ones((family.n_equations, 4), dtype=bool)
-    cost = Cost(Standardised(sample(40)[0], 1, True).blocks, family, free)
+    rows = gather_rows(*sample(40)[:2], None, None, None)
+    cost = Cost(Standardised(rows, 1, True).blocks, family, free)
     at = np.random.default_rng(0).normal(0, 0.5, free.size)
     pairs = [(cost.at(at + step), cost.at(at - step)) for step in 1e-5 * np.eye(free.size)]
     assert_allclose(cost.at(at).gradient, [(a.cost - b.cost) / 2e-5 for a, b in pairs], atol=1e-8)

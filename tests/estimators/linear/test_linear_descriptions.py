@@ -22,6 +22,11 @@ SCALED = (RAW - NAMING.center) / NAMING.scale
 STATISTICS = ["estimate", "std_error", "low", "high", "p_value"]
 
 
+def log_odds(model, X):
+    logs = model.predict_log_proba(X)
+    return np.diff(logs if logs.shape[1] == 2 else np.sort(logs))[:, -1]
+
+
 @pytest.mark.parametrize("degree", [1, 2])
 @pytest.mark.parametrize(
     ("model", "peer", "y"),
@@ -102,7 +107,7 @@ def test_explanation_names_the_largest_term_first():
     [
         (LeastSquaresRegressor(degree=3), lambda m, X: m.predict(X)),
         (CountRegressor(degree=3), lambda m, X: np.log(m.predict(X))),
-        (LogisticClassifier(), lambda m, X: np.diff(np.log(np.sort(m.predict_proba(X))))[:, -1]),
+        (LogisticClassifier(), log_odds),
     ],
 )
 @pytest.mark.parametrize("most", [1, 2])
@@ -115,3 +120,54 @@ def test_explanations_add_up_to_the_prediction(model, score, most):
         assert float(total.split()[-1]) == pytest.approx(expected, rel=1e-3)
         assert float(terms.split()[0]) + sum(shares) == pytest.approx(expected, abs=5e-3)
     assert any(f"age: {age:.6g}" in line for age, line in zip(RAW[:, 0], lines, strict=False))
+
+
+def test_two_classes_point_to_the_second_and_name_it():
+    naming = Naming(classes=["well", "ill"])
+    model = LogisticClassifier(C=np.inf).fit(SCALED, COUNTS > 1)
+    table = model.coefficient_table(naming)
+    assert set(table["class"]) == {"ill"}
+    assert "of ill against well" in table.attrs["note"]
+    assert table["odds_ratio"][1] > 1
+    lines = model.explain(SCALED[:30], naming)
+    assert {line.split()[0] for line in lines} == {"well", "ill"}
+    odds = [float(re.search(r"log odds of ill (\S+) =", line)[1]) for line in lines]
+    assert_allclose(odds, model.decision_function(SCALED[:30]), rtol=1e-3)
+
+
+def test_a_rescaled_target_is_described_in_its_own_units():
+    plain, naming = LeastSquaresRegressor().fit(RAW, COUNTS), Naming(offset=3, unit=7)
+    model = LeastSquaresRegressor().fit(RAW, (COUNTS - 3) / 7)
+    pd.testing.assert_frame_equal(model.coefficient_table(naming), plain.coefficient_table())
+    assert model.explain(RAW[:5], naming) == plain.explain(RAW[:5])
+
+
+def test_a_summary_holds_the_facts_and_in_detail_the_table():
+    model = CountRegressor().fit(SCALED, COUNTS)
+    brief, full = (model.summarize(SCALED, COUNTS, NAMING, detailed) for detailed in (False, True))
+    assert list(brief) == ["facts"]
+    assert list(brief["facts"]) == ["theta", "deviance", "log_likelihood", "dispersion"]
+    assert full["coefficients"] == model.coefficient_table(NAMING).to_dict("records")
+    assert full["loss_curve"] == model.loss_curve_.tolist()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda model: setattr(model, "degree", 10**9),
+        lambda model: setattr(model, "n_features_in_", 10**9),
+        lambda model: setattr(model, "coef_", model.coef_[..., 1:]),
+        lambda model: setattr(model, "intercept_", model.intercept_ * np.nan),
+        lambda model: model.uncertainty_.update(live=np.array([0, 1, 99])),
+        lambda model: model.uncertainty_.update(recurrence=np.ones((3, 40, 2))),
+    ],
+)
+@pytest.mark.parametrize(
+    "model", [LeastSquaresRegressor(), LogisticClassifier(C=np.inf), CountRegressor()], ids=str
+)
+def test_a_damaged_state_is_refused(model, damage):
+    model = clone(model).fit(SCALED, np.minimum(COUNTS, 2))
+    model.check_state()
+    damage(model)
+    with pytest.raises(ValueError, match=r"degree|coef_|intercept_|uncertainty_"):
+        model.check_state()

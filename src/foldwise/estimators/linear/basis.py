@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.estimators.linear.blocks import BLOCK_CELLS, Blocks
+from foldwise.estimators.linear.rows import WeightedRows
 from foldwise.estimators.linear.terms import count_terms, list_divisors, list_runs, list_terms
 
 EPS = float(np.finfo(float).eps)
@@ -20,7 +21,7 @@ _LARGEST_DENSE = 300
 
 
 class Basis(NamedTuple):
-    """Polynomials that are orthonormal, column by column, on the training rows.
+    """Polynomials that are orthonormal, column by column, on the weighted training rows.
 
     ``live`` lists the terms worth fitting. It leaves out powers that a column has too few
     values for, and ``empty`` terms: products of columns that are never non-zero together.
@@ -50,13 +51,14 @@ def plain_powers(degree: int, n_features: int) -> np.ndarray:
     return powers_of(degree, np.zeros(n_features), np.ones(n_features))
 
 
-def learn_basis(X: np.ndarray, degree: int, intercept: bool) -> Basis:
+def learn_basis(rows: WeightedRows, degree: int, intercept: bool) -> Basis:
     """Without an intercept no constant may enter, so every polynomial is a multiple of x."""
+    X, roots = rows.X, np.sqrt(rows.relative_weights)
     columns, powers = list_terms(X.shape[1], degree)
     step = max(1, BLOCK_CELLS // len(X))
     parts = [
-        _orthonormalise(np.ascontiguousarray(X[:, start : start + step].T), degree, intercept)
-        for start in range(0, X.shape[1], step)
+        _orthonormalise(np.ascontiguousarray(X[:, at : at + step].T), roots, degree, intercept)
+        for at in range(0, X.shape[1], step)
     ]
     recurrence, highest = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
     empty = _empty_products(X, degree)
@@ -74,19 +76,21 @@ def _highest_power(x: np.ndarray, degree: int, intercept: bool) -> np.ndarray:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _orthonormalise(x: np.ndarray, degree: int, intercept: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Stieltjes' procedure, on each line of ``x``."""
+def _orthonormalise(
+    x: np.ndarray, roots: np.ndarray, degree: int, intercept: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Stieltjes' procedure, on each line of ``x``, given the roots of the rows' weights."""
     highest = _highest_power(x, degree, intercept)
     recurrence = plain_powers(degree, len(x))
     shift, lag, gain = recurrence
-    before = current = np.broadcast_to(1.0, x.shape)
+    before = current = np.broadcast_to(roots, x.shape)
     for k in range(degree):
         if intercept or k:
             shift[k] = np.einsum("ij,ij,ij->i", x, current, current) / x.shape[1]
         following = x - shift[k, :, None]
+        following *= current
         if k:
             lag[k] = (intercept or k > 1) * (k <= highest) / gain[k - 1]
-            following *= current
             following -= lag[k, :, None] * before
         size = np.sqrt(require_finite(np.vecdot(following, following)) / x.shape[1])
         usable = (k < highest) & (size > 0)

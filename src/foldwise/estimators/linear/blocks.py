@@ -28,6 +28,14 @@ class Blocks:
         blocks = map(self._make, self._slices) if self._kept is None else self._kept
         return zip(self._slices, blocks, strict=True)
 
+    def pieces(self, depth: int) -> Iterator[tuple[slice, np.ndarray]]:
+        """Iterate in parts small enough for work that takes ``depth`` numbers for each row."""
+        step = max(256, BLOCK_CELLS // max(depth, 1))
+        for rows, block in self:
+            for start in range(0, block.shape[1], step):
+                part = block[:, start : start + step]
+                yield slice(rows.start + start, rows.start + start + part.shape[1]), part
+
     def select(self, terms: np.ndarray) -> "Blocks":
         part = copy(self)
         part.width, part._make = len(terms), lambda rows: self._make(rows)[terms]

@@ -1,11 +1,12 @@
 """The mean cost of a generalised linear model, its derivatives, and its penalty."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from foldwise.estimators.linear.blocks import Blocks
-from foldwise.estimators.linear.families import Family
+from foldwise.estimators.linear.likelihoods import Likelihood
 
 
 class Point(NamedTuple):
@@ -36,8 +37,8 @@ class Penalty(NamedTuple):
 class Cost:
     """A position lists the ``free`` entries of the weights (equations, terms); others are zero."""
 
-    def __init__(self, blocks: Blocks, family: Family, free: np.ndarray) -> None:
-        self.blocks, self.family, self.free = blocks, family, free
+    def __init__(self, blocks: Blocks, likelihood: Likelihood, free: np.ndarray) -> None:
+        self.blocks, self.likelihood, self.free = blocks, likelihood, free
 
     def weights(self, position: np.ndarray) -> np.ndarray:
         weights = np.zeros(self.free.shape)
@@ -48,7 +49,7 @@ class Cost:
         """Return this cost as a function of the chosen coordinates, the others being zero."""
         free = self.weights(chosen) != 0
         terms = np.flatnonzero(free.any(axis=0))
-        return Cost(self.blocks.select(terms), self.family, free[:, terms])
+        return Cost(self.blocks.select(terms), self.likelihood, free[:, terms])
 
     def at(self, position: np.ndarray) -> Point:
         weights = self.weights(position)
@@ -56,12 +57,18 @@ class Cost:
         # A trial step may overshoot. Its cost is then not finite, and the solver steps back.
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
             for rows, block in self.blocks:
-                cost, slopes = self.family.cost(weights @ block, rows)
+                cost, slopes = self.likelihood.cost(weights @ block, rows)
                 total += cost
                 gradient += slopes @ block.T
-        share = 1 / self.family.total_weight
+        share = 1 / self.likelihood.total_weight
         mean = total * share if np.isfinite(total) else np.inf
         return Point(position, mean, gradient[self.free] * share)
+
+    def row_gradients(self, position: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield blocks that have a column for each row: the gradient of its weighted cost."""
+        weights, (equations, terms) = self.weights(position), np.nonzero(self.free)
+        for rows, block in self.blocks.pieces(len(position)):
+            yield rows, self.likelihood.cost(weights @ block, rows)[1][equations] * block[terms]
 
     def hessian(self, position: np.ndarray, expected: bool = False) -> np.ndarray:
         weights = self.weights(position)
@@ -69,7 +76,7 @@ class Cost:
         hessian = np.zeros((weights.size, weights.size))
         within = np.zeros((n_equations, width, width))
         for rows, block in self.blocks:
-            own, mixed = self.family.curvature(weights @ block, rows, expected)
+            own, mixed = self.likelihood.curvature(weights @ block, rows, expected)
             for equation, root in enumerate(np.sqrt(own)):
                 weighted = block * root
                 within[equation] += weighted @ weighted.T
@@ -81,4 +88,4 @@ class Cost:
         each = np.arange(n_equations)
         hessian.reshape(n_equations, width, n_equations, width)[each, :, each] = within
         free = self.free.ravel()
-        return (hessian if free.all() else hessian[free][:, free]) / self.family.total_weight
+        return (hessian if free.all() else hessian[free][:, free]) / self.likelihood.total_weight

@@ -5,17 +5,20 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
+from sklearn.metrics import d2_tweedie_score
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
 from foldwise.core.private_sklearn import StrOptions
 from foldwise.estimators.linear.base import NON_NEGATIVE
 from foldwise.estimators.linear.describe import add_note, tabulate
-from foldwise.estimators.linear.families import Counts, NegativeBinomial
-from foldwise.estimators.linear.glm import GeneralisedLinearModel, Path
+from foldwise.estimators.linear.glm import GeneralisedLinearModel, PenaltyPath
+from foldwise.estimators.linear.likelihoods import Counts, NegativeBinomial
+from foldwise.estimators.linear.rows import WeightedRows, check_exposure
 from foldwise.estimators.linear.solvers import Descent
+from foldwise.estimators.weights import row_weights
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,10 +29,64 @@ _LOG_LIMIT = 300  # keeps an extrapolated mean, and its square, positive and fin
 
 
 class CountRegressor(RegressorMixin, GeneralisedLinearModel):
-    """Minimises half the mean deviance plus ``alpha`` times an elastic-net penalty.
+    """Poisson and negative binomial regression, with a log link and optional exposure.
 
-    The variance is μ + μ²/``theta_``. The negative binomial family estimates ``theta_`` by maximum
-    likelihood; it is infinite for Poisson, and for counts that vary no more than Poisson's.
+    It minimises half the mean deviance plus ``alpha`` times an elastic-net penalty.
+
+    Parameters
+    ----------
+    family : {"poisson", "negative_binomial"}, default="poisson"
+        The negative binomial has variance μ + μ²/θ, and estimates θ by maximum likelihood.
+    alpha : float, default=0.0
+        The strength of the penalty, as in scikit-learn's ``PoissonRegressor``.
+    l1_ratio : float, default=0.0
+        The share of the penalty that is L1: 0 is ridge, and 1 is the lasso.
+    degree : int, default=1
+        Fit every product of up to this many columns.
+    fit_intercept : bool, default=True
+        Whether to fit an intercept, which is never penalised.
+    max_iter : int, default=None
+        The most iterations. None is 200 for Newton's method and 10,000 otherwise.
+    tol : float, default=1e-6
+        The largest slope of the penalised cost, in scaled units, that counts as converged.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_terms,)
+        The coefficients of the monomials, in the order of ``PolynomialFeatures``.
+    intercept_ : float
+        The constant term.
+    theta_ : float
+        θ. It is infinite for Poisson, and for counts that vary no more than Poisson counts.
+    deviance_ : float
+        The deviance of the training rows under the fitted family.
+    log_likelihood_ : float
+        Their log-likelihood.
+    dispersion_ : float
+        Pearson's χ² under Poisson variance, over the residual degrees of freedom.
+    loss_curve_ : ndarray
+        The mean cost, penalty included, at the start and after each iteration.
+    n_iter_ : int
+        The number of iterations.
+    separated_ : bool
+        Whether some coefficients of an unpenalised fit grow without limit.
+    uncertainty_ : dict
+        What ``coefficient_table`` needs for standard errors, or why there are none.
+    converged_ : bool
+        Whether the conditions of optimality hold at the coefficients.
+    convergence_note_ : str
+        Why they do not, or "".
+    n_features_in_ : int
+        The number of columns seen in the fit.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they all had text for names.
+
+    Examples
+    --------
+    >>> from foldwise.estimators import CountRegressor
+    >>> model = CountRegressor().fit([[0], [0], [1], [1]], [1, 5, 9, 9], exposure=[1, 2, 1, 2])
+    >>> model.predict([[0], [1]]).round(3)
+    array([2., 6.])
     """
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -37,6 +94,7 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
         "family": [StrOptions({"poisson", "negative_binomial"})],
         "alpha": NON_NEGATIVE,
     }
+    _FACTS = ("theta", "deviance", "log_likelihood", "dispersion")
     _SEPARATED = (
         "Some rows with a count of zero can be fitted exactly (as when a rare category holds only "
         "zeros), so some coefficients grow without limit. Set a penalty, such as alpha=0.001."
@@ -65,31 +123,68 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
         tags.target_tags.positive_only = True
         return tags
 
-    def fit(self, X: Any, y: Any, exposure: Any = None) -> Self:
-        self.fit_together([self], X, y, exposure=exposure)
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None, groups: Any = None
+    ) -> Self:
+        """Fit the coefficients, and θ for the negative binomial.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Numeric columns with no missing cells.
+        y : array-like of shape (n_samples,)
+            The counts.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 counts as the row twice, and 0 as no row.
+        exposure : array-like of shape (n_samples,), default=None
+            The time or size over which each count was taken. None is one unit.
+        groups : array-like of shape (n_samples,), default=None
+            Each row's group. It changes no estimate, but makes standard errors cluster-robust.
+        """
+        self.fit_together([self], X, y, sample_weight, exposure, groups)
         return self
 
     def shared_parameters(self) -> Collection[str]:
+        """Name the parameters in which variants that are fitted together may differ."""
         return ("alpha", "l1_ratio")
 
     def _strength(self) -> float:
         return self.alpha
 
     @classmethod
-    def fit_together(cls, variants: Sequence[Self], X: Any, y: Any, exposure: Any = None) -> None:
-        X, y = cls._check_training(variants, X, y, numeric=True)
-        _check_counts(y)
-        exposure = _check_exposure(exposure, len(y))
-        # With the overall rate in the offset, the search can start from zero.
-        log_rate = np.log(y.sum() / exposure.sum()) if variants[0].fit_intercept else 0.0
-        counts = Counts(y, np.log(exposure) + log_rate)
-        for design, members in cls._along_penalties(variants, X):
-            family = NegativeBinomial(counts, np.inf)
-            path = Path(design, family)
-            for variant in members:
-                family = variant._follow(path, family, log_rate)
+    def fit_together(
+        cls,
+        variants: Sequence[Self],
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        exposure: Any = None,
+        groups: Any = None,
+    ) -> None:
+        """Fit many penalties, each starting from the solution of a stronger one.
 
-    def _follow(self, path: Path, family: NegativeBinomial, log_rate: float) -> NegativeBinomial:
+        Parameters
+        ----------
+        variants : sequence of estimators
+            Fitted in place. They may differ only in their ``shared_parameters``.
+        X, y, sample_weight, exposure, groups : array-like
+            As for ``fit``.
+        """
+        training = cls._read_training(variants, X, y, sample_weight, groups, exposure)
+        _, y, weights, exposure, _ = training
+        _check_counts(y)
+        # With the overall rate in the offset, the search can start from zero.
+        log_rate = np.log(weights @ y / (weights @ exposure)) if variants[0].fit_intercept else 0.0
+        counts = Counts(y, np.log(exposure) + log_rate, weights)
+        for design, members in cls._along_penalties(variants, training):
+            family = NegativeBinomial(counts, np.inf)
+            path = PenaltyPath(design, family)
+            for variant in members:
+                family = variant._follow(path, training, family, log_rate)
+
+    def _follow(
+        self, path: PenaltyPath, training: WeightedRows, family: NegativeBinomial, log_rate: float
+    ) -> NegativeBinomial:
         """Fit the coefficients and θ in turn, until a new θ moves the coefficients no further."""
         counts, settled = family.counts, False
         curve: list[float] = []
@@ -101,31 +196,72 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
             if settled or not descent.converged:
                 break
             family = NegativeBinomial(counts, counts.best_theta(means, family.theta))
-            path.change_family(family)
+            path.change_likelihood(family)
         found = path.coefficients(descent)[0]
         self.intercept_, self.coef_ = float(found[0] + log_rate), found[1:]
         self.theta_ = family.theta
-        self.deviance_ = max(2 * len(means) * descent.last.cost, 0.0)
+        self.deviance_ = max(2 * counts.total_weight * descent.last.cost, 0.0)
         self.log_likelihood_ = family.saturated_log_likelihood - self.deviance_ / 2
         fitted = np.count_nonzero(descent.position) if self.alpha else len(descent.position)
-        freedom, pearson = len(means) - fitted, np.sum((counts.y - means) ** 2 / means)
+        freedom, pearson = (
+            counts.total_weight - fitted,
+            counts.weights @ ((counts.y - means) ** 2 / means),
+        )
         self.dispersion_ = float(pearson / freedom) if freedom > 0 else np.nan
-        self._conclude([path], np.array(curve), settled and descent.converged)
+        self._conclude([path], training, np.array(curve), settled and descent.converged)
         return family
 
     def predict(self, X: Any, exposure: Any = None) -> np.ndarray:
-        """Return the expected counts, for one unit of exposure if none is given."""
-        rates = _bounded_exp(self._terms(X).combine(self._coefficients()[0]))
-        return rates if exposure is None else rates * _check_exposure(exposure, len(rates), True)
+        """Return the expected counts.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows, with the columns of the fit.
+        exposure : array-like of shape (n_samples,), default=None
+            The time or size over which each count was taken. None is one unit.
+        """
+        rates = _bounded_exp(self._scores(X)[0])
+        return rates if exposure is None else rates * check_exposure(exposure, len(rates), True)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
+        """Return D², the share of the Poisson deviance that is explained, for either family.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows, with the columns of the fit.
+        y : array-like of shape (n_samples,)
+            The true counts.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weights of the rows.
+        exposure : array-like of shape (n_samples,), default=None
+            The time or size over which each count was taken. None is one unit.
+        """
+        rates = self.predict(X)
+        exposure = check_exposure(exposure, len(rates))
+        # The deviance of a count is that of its rate, times its exposure.
+        weights = row_weights(sample_weight, rates) * exposure
+        observed = column_or_1d(y, dtype=np.float64) / exposure
+        return float(d2_tweedie_score(observed, rates, sample_weight=weights, power=1))
 
     def coefficient_table(
         self, naming: Naming | None = None, level: float = 0.95
     ) -> "pd.DataFrame":
-        """Return log rates and rate ratios, with Wald intervals where they are valid."""
+        """Return log rates and rate ratios, with Wald intervals where they are valid.
+
+        Parameters
+        ----------
+        naming : Naming, default=None
+            The user's names and units, if they differ from those of the fit.
+        level : float, default=0.95
+            The confidence level of the intervals.
+        """
         check_is_fitted(self, "coef_")
         found, naming = self._coefficients(), naming or Naming()
         table = tabulate(self, found, self.degree, self.uncertainty_, naming, level, "rate_ratio")
-        if self.family == "poisson" and "std_error" in table and self.dispersion_ > _OVERDISPERSED:
+        trusts_variance = "std_error" in table and "robust" not in self.uncertainty_
+        if self.family == "poisson" and trusts_variance and self.dispersion_ > _OVERDISPERSED:
             add_note(
                 table,
                 f"The counts are overdispersed: they vary {self.dispersion_:.1f} times as much as "
@@ -134,7 +270,15 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
         return table
 
     def explain(self, X: Any, naming: Naming | None = None) -> list[str]:
-        """Write the log of each predicted rate as the intercept plus its largest terms."""
+        """Write the log of each predicted rate as the intercept plus its largest terms.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows, with the columns of the fit.
+        naming : Naming, default=None
+            The user's names and units, if they differ from those of the fit.
+        """
         pairs = zip(self.predict(X), self._spell(X, naming), strict=True)
         return [f"rate {rate:.4g}: log rate {text}" for rate, text in pairs]
 
@@ -143,7 +287,7 @@ def _bounded_exp(scores: np.ndarray) -> np.ndarray:
     return np.exp(np.clip(scores, -_LOG_LIMIT, _LOG_LIMIT))
 
 
-def _means(path: Path, descent: Descent, counts: Counts) -> np.ndarray:
+def _means(path: PenaltyPath, descent: Descent, counts: Counts) -> np.ndarray:
     return _bounded_exp(path.design.blocks.combine(descent.position) + counts.offset)
 
 
@@ -155,20 +299,3 @@ def _check_counts(y: np.ndarray) -> None:
         )
     if not y.any():
         raise FoldwiseError("Every count is zero, so there is no rate to fit. Give other rows too.")
-
-
-def _check_exposure(exposure: Any, n_rows: int, allow_zero: bool = False) -> np.ndarray:
-    if exposure is None:
-        return np.ones(n_rows)
-    values = np.asarray(exposure, dtype=np.float64)
-    if values.shape != (n_rows,):
-        raise FoldwiseError(
-            f"Give one exposure for each of the {n_rows:,} rows, not an array of {values.shape}."
-        )
-    wrong = ~np.isfinite(values) | (values < 0 if allow_zero else values <= 0)
-    if wrong.any():
-        raise FoldwiseError(
-            f"Exposure must be a positive number, but {values[wrong][0]:g} was given. "
-            "Correct such rows or leave them out."
-        )
-    return values

@@ -1,7 +1,7 @@
 """Coefficient tables and accounts of predictions, in the user's names and units."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -10,31 +10,12 @@ from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
 from foldwise.estimators.linear.basis import expand, plain_powers, powers_of, to_monomials
 from foldwise.estimators.linear.terms import name_terms
+from foldwise.estimators.linear.uncertainty import Uncertainty
 
 if TYPE_CHECKING:
     import pandas as pd
 
-PENALISED = "the penalty shrinks the estimates, so the usual formulas do not hold"
 _SHOWN_TERMS = 5
-
-
-class Uncertainty(TypedDict, total=False):
-    """What a table needs for standard errors, or else the reason why they are ``absent``.
-
-    For each equation, ``root @ root.T`` is the covariance of the weights of the ``live`` terms of
-    the basis, and ``loose`` holds unit directions in which the rows do not fix those weights.
-    """
-
-    absent: str
-    recurrence: np.ndarray
-    live: np.ndarray
-    roots: list[np.ndarray]
-    loose: list[np.ndarray]
-    freedom: float
-
-
-def without_errors(reason: str) -> Uncertainty:
-    return Uncertainty(absent=reason)
 
 
 def _units(naming: Naming, n_features: int) -> tuple[np.ndarray, np.ndarray]:
@@ -52,8 +33,12 @@ def tabulate(
     level: float,
     ratio: str | None = None,
     classes: Sequence[str] | None = None,
+    unit: float = 1.0,
 ) -> "pd.DataFrame":
-    """Return a row for each term of each equation (a line of ``coefficients``)."""
+    """Return a row for each term of each equation (a line of ``coefficients``).
+
+    ``unit`` is the factor by which the coefficients were rescaled since the fit.
+    """
     import pandas as pd
 
     if not 0 < level < 1:
@@ -69,22 +54,24 @@ def tabulate(
     if "absent" in uncertainty:
         note = f"There are no standard errors: {uncertainty['absent']}."
     else:
-        errors = np.concatenate(list(_standard_errors(uncertainty, to_user)))
+        errors = abs(unit) * np.concatenate(list(_standard_errors(uncertainty, to_user)))
         table = table.assign(**_intervals(estimates.ravel(), errors, uncertainty["freedom"], level))
-        note = ""
+        note = uncertainty.get("robust", "")
     if not vars(fitted)["fit_intercept"] and not estimates[:, 0].any():
         table = table[table.index % len(terms) > 0].reset_index(drop=True)
+    table.attrs["note"] = note
     if "std_error" in table and table["std_error"].isna().any():
-        note = (
+        alone = "rest on a single row or group, " if "robust" in uncertainty else ""
+        add_note(
+            table,
             "Terms without a standard error cannot be estimated from these rows: they are "
-            "constant, follow from other terms, or predict some rows perfectly."
+            f"constant, follow from other terms, {alone}or predict some rows perfectly.",
         )
     if ratio:
         with np.errstate(over="ignore"):
             for source, name in (("estimate", ratio), ("low", "ratio_low"), ("high", "ratio_high")):
                 if source in table:
                     table[name] = np.exp(table[source])
-    table.attrs["note"] = note
     return table
 
 

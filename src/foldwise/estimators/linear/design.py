@@ -13,6 +13,7 @@ from foldwise.estimators.linear.basis import (
 )
 from foldwise.estimators.linear.blocks import Blocks
 from foldwise.estimators.linear.factor import invert, triangulate
+from foldwise.estimators.linear.rows import WeightedRows
 from foldwise.estimators.linear.terms import count_terms
 
 
@@ -22,9 +23,11 @@ class Standardised:
     ``penalised`` turns a coordinate into the coefficient that is penalised: 0 for the intercept.
     """
 
-    def __init__(self, X: np.ndarray, degree: int, intercept: bool) -> None:
+    def __init__(self, training: WeightedRows, degree: int, intercept: bool) -> None:
+        X = training.X
         recurrence = plain_powers(degree, X.shape[1])
-        self._center, spread = _moments(expand(recurrence, X, keep=False), intercept)
+        terms = expand(recurrence, X, keep=False)
+        self._center, spread = _moments(terms, training.relative_weights, intercept)
         self._center[0], spread[0] = 0, intercept
         self._live = live = np.flatnonzero(spread > 4 * EPS * np.abs(self._center))
         self._gain = 1 / spread[live]
@@ -46,7 +49,7 @@ class Standardised:
         return coefficients
 
 
-def _moments(terms: Blocks, centred: bool) -> tuple[np.ndarray, np.ndarray]:
+def _moments(terms: Blocks, weights: np.ndarray, centred: bool) -> tuple[np.ndarray, np.ndarray]:
     """One pass, measured from the first row so that a large mean cannot swamp the spread."""
     origin, sums, squares = np.zeros((3, terms.width))
     with np.errstate(over="ignore", invalid="ignore"):
@@ -54,8 +57,8 @@ def _moments(terms: Blocks, centred: bool) -> tuple[np.ndarray, np.ndarray]:
             if centred and rows.start == 0:
                 origin = block[:, 0].copy()
             block -= origin[:, None]
-            sums += block.sum(axis=1) * centred
-            squares += np.vecdot(block, block)
+            sums += block @ weights[rows] * centred
+            squares += np.square(block, out=block) @ weights[rows]
     mean = sums / terms.n_rows
     variance = require_finite(squares) / terms.n_rows - mean**2
     return origin + mean, np.sqrt(np.maximum(variance, 0))
@@ -64,7 +67,8 @@ def _moments(terms: Blocks, centred: bool) -> tuple[np.ndarray, np.ndarray]:
 class Compressed:
     """For more terms than rows: under an L2 penalty the optimum is a combination of the rows."""
 
-    def __init__(self, X: np.ndarray, degree: int, intercept: bool) -> None:
+    def __init__(self, training: WeightedRows, degree: int, intercept: bool) -> None:
+        X = training.X
         with np.errstate(over="ignore", invalid="ignore"):
             terms = require_finite(evaluate(plain_powers(degree, X.shape[1]), X))
         self._center = np.zeros(len(terms))
@@ -88,15 +92,16 @@ class Compressed:
 class Whitened:
     """Uncorrelated combinations of the terms, for a fit with no penalty. Collinearity is gone."""
 
-    def __init__(self, X: np.ndarray, degree: int, intercept: bool) -> None:
-        self.recurrence, self.live, _ = learn_basis(X, degree, intercept)
+    def __init__(self, training: WeightedRows, degree: int, intercept: bool) -> None:
+        X, roots = training.X, np.sqrt(training.relative_weights)
+        self.recurrence, self.live, _ = learn_basis(training, degree, intercept)
         self._size = count_terms(X.shape[1], degree)
 
         def terms(rows: slice) -> np.ndarray:
             return evaluate(self.recurrence, X[rows])[self.live]
 
-        triangle = triangulate(Blocks(len(X), len(self.live), terms, keep=False))
-        inverse = invert(triangle, self.recurrence, self.live)
+        weighted = Blocks(len(X), len(self.live), lambda rows: terms(rows) * roots[rows], False)
+        inverse = invert(triangulate(weighted), self.recurrence, self.live)
         self.root, self.loose = inverse.root * np.sqrt(len(X)), inverse.loose
         self.blocks = Blocks(len(X), self.root.shape[1], lambda rows: self.root.T @ terms(rows))
         self.penalised = np.zeros(self.blocks.width)

@@ -1,4 +1,4 @@
-"""One algorithm for logistic and count regression: a path along the penalty, given a family."""
+"""One algorithm for logistic and count regression: a path along the penalty, given a likelihood."""
 
 from collections.abc import Iterator, Sequence
 from numbers import Integral, Real
@@ -9,9 +9,9 @@ import numpy as np
 from foldwise.core.private_sklearn import Interval
 from foldwise.estimators.linear.base import LinearModel
 from foldwise.estimators.linear.cost import Cost, Penalty
-from foldwise.estimators.linear.describe import PENALISED, Uncertainty, without_errors
 from foldwise.estimators.linear.design import Compressed, Design, Standardised, Whitened
-from foldwise.estimators.linear.families import Family
+from foldwise.estimators.linear.likelihoods import Likelihood
+from foldwise.estimators.linear.rows import WeightedRows
 from foldwise.estimators.linear.solvers import (
     MAX_NEWTON_UNKNOWNS,
     Descent,
@@ -21,27 +21,35 @@ from foldwise.estimators.linear.solvers import (
 )
 from foldwise.estimators.linear.steps import QuadraticModel
 from foldwise.estimators.linear.terms import count_terms
+from foldwise.estimators.linear.uncertainty import (
+    PENALISED,
+    TOO_FEW_ROWS,
+    Uncertainty,
+    sandwich,
+    without_errors,
+)
+from foldwise.estimators.siblings import link_siblings
 
 _TOL = 1e-6
 _FLAT = 1e-14  # per row: the most curvature that an endless direction keeps at that tolerance
 
 
-class Path:
-    """Fits one family on one design. Each fit starts from the last, with its derivatives."""
+class PenaltyPath:
+    """Fits one likelihood on one design. Each fit starts from the last, with its derivatives."""
 
-    def __init__(self, design: Design, family: Family) -> None:
+    def __init__(self, design: Design, likelihood: Likelihood) -> None:
         self.design = design
-        free = np.ones((family.n_equations, design.blocks.width), dtype=bool)
-        if family.n_equations > 1:
+        free = np.ones((likelihood.n_equations, design.blocks.width), dtype=bool)
+        if likelihood.n_equations > 1:
             # Adding the same to every class changes nothing, unless a penalty charges for it.
             free[0] = design.penalised > 0
-        self.cost = Cost(design.blocks, family, free)
+        self.cost = Cost(design.blocks, likelihood, free)
         self._penalised = np.broadcast_to(design.penalised, free.shape)[free]
         self.point = self.cost.at(np.zeros(len(self._penalised)))
         self._model: QuadraticModel | None = None
 
-    def change_family(self, family: Family) -> None:
-        self.cost.family = family
+    def change_likelihood(self, likelihood: Likelihood) -> None:
+        self.cost.likelihood = likelihood
         self.point = self.cost.at(self.point.position)
 
     def descend(
@@ -63,40 +71,48 @@ class Path:
     def coefficients(self, descent: Descent) -> np.ndarray:
         return self.design.coefficients(self.cost.weights(descent.position))
 
-    def assess(self) -> "Assessment":
+    def infer(self, training: WeightedRows) -> "Inference":
         """Find the covariance of an unpenalised fit, and whether its optimum is at infinity."""
-        design, family = self.design, self.cost.family
+        design, likelihood = self.design, self.cost.likelihood
         if not isinstance(design, Whitened):
-            return Assessment(without_errors(PENALISED), False)
+            return Inference(without_errors(PENALISED), False)
         if len(self._penalised) > MAX_NEWTON_UNKNOWNS:
             reason = f"there are more than {MAX_NEWTON_UNKNOWNS:,} coefficients"
-            return Assessment(without_errors(reason), self.point.cost < _TOL)
+            return Inference(without_errors(reason), self.point.cost < _TOL)
         # Followed this far, a direction that never ends has lost all its curvature.
         position = self.descend(0, 0, "auto", _TOL, None).position
-        values, vectors = np.linalg.eigh(self.cost.hessian(position, expected=True))
-        flat = values < _FLAT * max(design.blocks.n_rows, 100) * family.scale
+        # The expected curvature is right only if the model's variance is, which a sandwich doubts.
+        hessian = self.cost.hessian(position, expected=training.groups is None)
+        values, vectors = np.linalg.eigh(hessian)
+        flat = values < _FLAT * max(design.blocks.n_rows, 100) * likelihood.scale
         if design.blocks.n_rows < len(design.live):
-            reason = "there are too few rows for so many terms"
-            return Assessment(without_errors(reason), bool(flat.any()))
-        n_equations = max(family.n_equations - 1, 1)
+            return Inference(without_errors(TOO_FEW_ROWS), bool(flat.any()))
+        n_equations = max(likelihood.n_equations - 1, 1)
         each = design.root @ vectors.reshape(n_equations, design.blocks.width, len(values))
         endless = each[..., flat] / np.linalg.norm(each[..., flat], axis=(0, 1))
+        gains = 1 / np.sqrt(values[~flat] * likelihood.total_weight)
         uncertainty = Uncertainty(
             recurrence=design.recurrence,
             live=design.live,
-            roots=list(each[..., ~flat] / np.sqrt(values[~flat] * family.total_weight)),
+            roots=list(each[..., ~flat] * gains),
             loose=[np.hstack([design.loose, directions]) for directions in endless],
             freedom=np.inf,
         )
-        return Assessment(uncertainty, bool(flat.any()))
+        if training.groups is not None:
+            along = (vectors[:, ~flat] * gains).T
+            scores = ((rows, along @ block) for rows, block in self.cost.row_gradients(position))
+            uncertainty = sandwich(uncertainty, scores, training)
+        return Inference(uncertainty, bool(flat.any()))
 
 
-class Assessment(NamedTuple):
+class Inference(NamedTuple):
     uncertainty: Uncertainty
     separated: bool
 
 
 class GeneralisedLinearModel(LinearModel):
+    """Base of the linear models that are fitted by maximising a penalised likelihood."""
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **LinearModel._parameter_constraints,
         "max_iter": [Interval(Integral, 1, None, closed="left"), None],
@@ -109,13 +125,14 @@ class GeneralisedLinearModel(LinearModel):
 
     @classmethod
     def _along_penalties(
-        cls, variants: Sequence[Self], X: np.ndarray
+        cls, variants: Sequence[Self], training: WeightedRows
     ) -> Iterator[tuple[Design, list[Self]]]:
         """Yield each design that is needed with its variants, the strongest penalty first."""
-        cls._share_queries(variants, None)
+        link_siblings(variants)
         ordered = sorted(variants, key=lambda variant: (variant.l1_ratio, -variant._strength()))
         degree, intercept = ordered[0].degree, ordered[0].fit_intercept
-        wide = 2 * len(X) < min(count_terms(X.shape[1], degree), MAX_NEWTON_UNKNOWNS)
+        n_rows, n_features = training.X.shape
+        wide = 2 * n_rows < min(count_terms(n_features, degree), MAX_NEWTON_UNKNOWNS)
 
         def kind(variant: Self) -> type[Design]:
             if not variant._strength():
@@ -123,18 +140,32 @@ class GeneralisedLinearModel(LinearModel):
             return Compressed if wide and not variant.l1_ratio else Standardised
 
         for design in dict.fromkeys(map(kind, ordered)):
-            yield design(X, degree, intercept), [v for v in ordered if kind(v) is design]
+            yield design(training, degree, intercept), [v for v in ordered if kind(v) is design]
 
-    def _conclude(self, paths: Sequence[Path], curve: np.ndarray, converged: bool) -> None:
+    def _scores(self, X: Any) -> np.ndarray:
+        """Return a line for each equation."""
+        if self.degree > 1:
+            return self._terms(X).combine(self._coefficients())
+        columns = self._rows(X).T
+        return np.atleast_2d(self.coef_) @ columns + np.asarray(self.intercept_).reshape(-1, 1)
+
+    def _conclude(
+        self,
+        paths: Sequence[PenaltyPath],
+        training: WeightedRows,
+        curve: np.ndarray,
+        converged: bool,
+    ) -> None:
         self.loss_curve_, self.n_iter_ = curve, max(len(curve) - 1, 1)
-        assessments = [path.assess() for path in paths]
-        self.separated_ = any(assessment.separated for assessment in assessments)
-        self.uncertainty_ = uncertainty = assessments[0].uncertainty
+        inferences = [path.infer(training) for path in paths]
+        self.separated_ = any(inference.separated for inference in inferences)
+        each = [inference.uncertainty for inference in inferences]
+        self.uncertainty_ = uncertainty = next((one for one in each if "absent" in one), each[0])
         if not converged and "absent" not in uncertainty:
             self.uncertainty_ = without_errors("the fit did not converge")
         elif "absent" not in uncertainty:
-            uncertainty["roots"] = [r for a in assessments for r in a.uncertainty["roots"]]
-            uncertainty["loose"] = [d for a in assessments for d in a.uncertainty["loose"]]
+            uncertainty["roots"] = [root for one in each for root in one["roots"]]
+            uncertainty["loose"] = [directions for one in each for directions in one["loose"]]
         stopped = (
             f"The fit did not converge in {self.n_iter_} iterations. "
             "Raise max_iter or tol, or strengthen the penalty."

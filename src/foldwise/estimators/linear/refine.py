@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.estimators.linear.basis import change_entries, climb, monomial_levels, multiply_out
+from foldwise.estimators.linear.rows import WeightedRows
 from foldwise.estimators.linear.terms import list_divisors, list_terms
 
 _ROUNDS = 3
@@ -78,27 +79,27 @@ def _coarse_part(values: np.ndarray, bound: np.ndarray) -> np.ndarray:
 
 
 def refine(
-    X: np.ndarray,
-    y: np.ndarray,
+    rows: WeightedRows,
     recurrence: np.ndarray,
     weights: np.ndarray,
     live: np.ndarray,
     root: np.ndarray,
 ) -> tuple[np.ndarray, float]:
-    """Return the coefficients of the monomials, and the residual sum of squares.
+    """Return the coefficients of the monomials, and the weighted residual sum of squares.
 
     ``root @ root.T`` is the inverse of the Gram matrix of the ``live`` terms.
     """
     _, degree, n_features = recurrence.shape
-    x = Twofold.of(np.ascontiguousarray(X.T))
+    x = Twofold.of(np.ascontiguousarray(rows.X.T))
     levels = climb(recurrence, Twofold.of(np.ones_like(x.high)), lambda p, shift: (x - shift) * p)
     terms = multiply_out(Twofold.stack(levels), *list_terms(n_features, degree))
     refined, correction = Twofold.of(weights), np.zeros_like(weights)
     for _ in range(_ROUNDS):
-        residual = Twofold.of(y) - (terms * refined[:, None]).sum(axis=0)
-        correction[live] = root @ ((terms * residual).sum(axis=1).high[live] @ root)
+        residual = Twofold.of(rows.y) - (terms * refined[:, None]).sum(axis=0)
+        weighted = residual * rows.weights
+        correction[live] = root @ ((terms * weighted).sum(axis=1).high[live] @ root)
         refined = refined + correction
     term, divisor, _powers = list_divisors(n_features, degree)
     table = Twofold.stack(monomial_levels(recurrence, Twofold.of))
     shares = change_entries(table, n_features, degree) * refined[term]
-    return shares.sum_by(divisor), float(residual.high @ residual.high)
+    return shares.sum_by(divisor), float(residual.high @ weighted.high)

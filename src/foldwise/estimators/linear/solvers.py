@@ -27,7 +27,7 @@ class Descent(NamedTuple):
 
 
 def _improves(cost: Cost, new: float, old: float, promised: float) -> bool:
-    rounding = 1e-14 * (abs(old) + cost.family.scale)
+    rounding = 1e-14 * (abs(old) + cost.likelihood.scale)
     return new <= old - 1e-4 * promised + rounding
 
 
@@ -87,7 +87,7 @@ def newton(
     cost: Cost, penalty: Penalty, point: Point, model: QuadraticModel | None, tol: float, limit: int
 ) -> Descent:
     """Proximal Newton. A Hessian is kept, with BFGS corrections, for as long as it serves well."""
-    size, scale = len(point.position), cost.family.scale
+    size, scale = len(point.position), cost.likelihood.scale
     # Without a penalty, curvature can vanish in some direction, which a stale Hessian would hide.
     reuse = cost.blocks.n_rows * size**2 > _CHEAP_HESSIAN and bool(np.any(penalty))
     tol *= 1 if reuse and cost.blocks.n_rows >= _MANY_ROWS else _FINER
@@ -131,12 +131,12 @@ def _backtrack(
 
 def _stretch(cost: Cost, penalty: Penalty) -> np.ndarray:
     """Return units for the coordinates in which the curvature along each is about 1."""
-    return 1 / np.sqrt(cost.family.scale + penalty.l2)
+    return 1 / np.sqrt(cost.likelihood.scale + penalty.l2)
 
 
 def _is_flat(cost: Cost, penalty: Penalty, point: Point, tol: float) -> bool:
     steepest = np.abs(penalty.steepest(point) * _stretch(cost, penalty)).max(initial=0)
-    return bool(steepest <= tol * np.sqrt(cost.family.scale))
+    return bool(steepest <= tol * np.sqrt(cost.likelihood.scale))
 
 
 def gradient_descent(
@@ -170,7 +170,7 @@ def with_scipy(
 ) -> Descent:
     """Run TNC or L-BFGS-B. A coordinate under L1 is the difference of two non-negative ones."""
     stretch, split = _stretch(cost, penalty), np.flatnonzero(penalty.l1)
-    size, scale = len(stretch), cost.family.scale
+    size, scale = len(stretch), cost.likelihood.scale
     stretch = stretch * np.sqrt(scale)
     l1 = np.append(penalty.l1 * stretch, (penalty.l1 * stretch)[split])
     curve = [penalty.total(point)]

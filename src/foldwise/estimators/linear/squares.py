@@ -1,5 +1,6 @@
 """Least squares for many degrees and penalties from one factorisation of the rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,23 +12,31 @@ from scipy.optimize import nnls
 from foldwise.estimators.linear.basis import (
     EPS,
     evaluate,
+    expand,
     from_monomials,
     learn_basis,
     require_finite,
     to_monomials,
 )
 from foldwise.estimators.linear.blocks import Blocks
-from foldwise.estimators.linear.describe import PENALISED, Uncertainty, without_errors
-from foldwise.estimators.linear.factor import invert, triangulate
+from foldwise.estimators.linear.factor import Inverse, invert, triangulate
 from foldwise.estimators.linear.quadratic import minimise_with_l1
 from foldwise.estimators.linear.refine import refine
+from foldwise.estimators.linear.rows import WeightedRows
 from foldwise.estimators.linear.terms import count_terms
+from foldwise.estimators.linear.uncertainty import (
+    PENALISED,
+    TOO_FEW_ROWS,
+    Uncertainty,
+    sandwich,
+    without_errors,
+)
 
 MAX_REFINED_CELLS = 500_000
 
 
 @dataclass(frozen=True)
-class Fit:
+class PolynomialFit:
     """One polynomial, as ``weights`` of the stable basis and ``coefficients`` of monomials."""
 
     weights: np.ndarray
@@ -39,17 +48,20 @@ class Fit:
 class Factorisation:
     """The expensive part: R of the QR factorisation of the terms with the target beside them."""
 
-    def __init__(self, X: np.ndarray, y: np.ndarray, degree: int, intercept: bool) -> None:
-        self.X, self.y, self.intercept = X, y, intercept
-        self.basis = learn_basis(X, degree, intercept)
-        self.level = float(y.mean()) if intercept else 0.0
-        self.triangle = triangulate(Blocks(len(X), len(self.basis.live) + 1, self._block, False))
+    def __init__(self, training: WeightedRows, degree: int, intercept: bool) -> None:
+        self.training, self.intercept = training, intercept
+        self.basis = learn_basis(training, degree, intercept)
+        self.level = float(np.average(training.y, weights=training.weights)) if intercept else 0.0
+        width = len(self.basis.live) + 1
+        self.triangle = triangulate(Blocks(len(training.X), width, self._block, keep=False))
         self.to_monomials = to_monomials(self.basis.recurrence)
 
     def _block(self, rows: slice) -> np.ndarray:
-        terms = evaluate(self.basis.recurrence, self.X[rows])
+        terms = evaluate(self.basis.recurrence, self.training.X[rows])
         live = terms if len(terms) == len(self.basis.live) else terms[self.basis.live]
-        return np.vstack([live, self.y[rows] - self.level])
+        block = np.vstack([live, self.training.y[rows] - self.level])
+        block *= np.sqrt(self.training.weights[rows])
+        return block
 
     @cached_property
     def from_monomials(self) -> Any:
@@ -68,15 +80,15 @@ class Polynomial:
 
     def __init__(self, shared: Factorisation, degree: int) -> None:
         self._shared = shared
-        self._size = count_terms(shared.X.shape[1], degree)
+        self._size = count_terms(shared.training.X.shape[1], degree)
         self._live = shared.basis.live[shared.basis.live < self._size]
         self._recurrence = shared.basis.recurrence[:, :degree]
         self._rows = slice(int(shared.intercept), len(self._live))  # row 0 settles the intercept
         self._target = shared.triangle[self._rows, -1]
         self._lasso_start = np.zeros(self._size - 1)
 
-    def unpenalised(self, exact: bool) -> Fit:
-        shared, live = self._shared, self._live
+    def unpenalised(self, exact: bool) -> PolynomialFit:
+        shared, live, training = self._shared, self._live, self._shared.training
         inverse = invert(shared.triangle[: len(live), : len(live)], self._recurrence, live)
         target, beyond = np.split(shared.triangle[:, -1], [len(live)])
         squares = float(beyond @ beyond)
@@ -88,26 +100,38 @@ class Polynomial:
         weights[0] += shared.level
         change = shared.to_monomials[: self._size, : self._size]
         coefficients = change @ weights
-        if exact and len(shared.X) * self._size <= MAX_REFINED_CELLS:
-            error = EPS * inverse.condition**2 * np.abs(shared.y).max() * abs(change).sum(axis=1)
+        if exact and len(training.X) * self._size <= MAX_REFINED_CELLS:
+            error = EPS * inverse.condition**2 * np.abs(training.y).max() * abs(change).sum(axis=1)
             if (error > 1e-12 * np.abs(coefficients))[live].any():
                 coefficients, squares = refine(
-                    shared.X, shared.y, self._recurrence, weights, live, inverse.root
+                    training, self._recurrence, weights, live, inverse.root
                 )
-        freedom = len(shared.X) - len(target)
-        if freedom < 1 or len(shared.X) < len(live):
-            note = without_errors("there are too few rows for so many terms")
-            return Fit(weights, coefficients, note)
-        uncertainty = Uncertainty(
+        return PolynomialFit(weights, coefficients, self._uncertainty(inverse, weights, squares))
+
+    def _uncertainty(self, inverse: Inverse, weights: np.ndarray, squares: float) -> Uncertainty:
+        training, root = self._shared.training, inverse.root
+        freedom = float(training.weights.sum()) - root.shape[1]
+        if len(training.X) < len(self._live) or (freedom < 1 and training.groups is None):
+            return without_errors(TOO_FEW_ROWS)
+
+        def scores() -> Iterator[tuple[slice, np.ndarray]]:
+            for rows, terms in expand(self._recurrence, training.X, keep=False):
+                pull = training.weights[rows] * (training.y[rows] - weights @ terms)
+                yield rows, root.T @ terms[self._live] * pull
+
+        plain = Uncertainty(
             recurrence=self._recurrence,
-            live=live,
-            roots=[inverse.root * np.sqrt(squares / freedom)],
+            live=self._live,
+            roots=[root],
             loose=[inverse.loose],
             freedom=freedom,
         )
-        return Fit(weights, coefficients, uncertainty)
+        if training.groups is not None:
+            return sandwich(plain, scores(), training)
+        plain["roots"] = [root * np.sqrt(squares / freedom)]
+        return plain
 
-    def penalised(self, l1: float, l2: float, positive: bool) -> Fit:
+    def penalised(self, l1: float, l2: float, positive: bool) -> PolynomialFit:
         """Minimise ``½‖residual‖² + l1 ‖w‖₁ + ½ l2 ‖w‖²`` over the monomials' coefficients."""
         converged = True
         if not self._design.any():
@@ -125,7 +149,9 @@ class Polynomial:
             intercept = shared.level + unexplained / shared.triangle[0, 0]
         coefficients = np.concatenate([[intercept], slopes])
         note = PENALISED if l1 or l2 else "the coefficients are held at or above zero"
-        return Fit(self._to_weights @ coefficients, coefficients, without_errors(note), converged)
+        return PolynomialFit(
+            self._to_weights @ coefficients, coefficients, without_errors(note), converged
+        )
 
     @cached_property
     def _to_weights(self) -> Any:

@@ -8,12 +8,12 @@ from typing import Protocol
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import digamma, gammaln, softmax, xlogy
+from scipy.special import digamma, gammaln, log_softmax, softmax, xlogy
 
 Curvature = tuple[np.ndarray, np.ndarray | None]
 
 
-class Family(Protocol):
+class Likelihood(Protocol):
     n_equations: int
     total_weight: float
     scale: float  # the usual size of a row's curvature, against which tolerances are set
@@ -65,12 +65,13 @@ class Multinomial(_Classes):
 
     def cost(self, scores: np.ndarray, rows: slice) -> tuple[float, np.ndarray]:
         own, weights = (self._labels[rows], np.arange(scores.shape[1])), self._weights[rows]
-        scores = scores - scores.max(axis=0)
-        slopes = np.exp(scores)
-        totals = slopes.sum(axis=0)
-        slopes *= weights / totals
+        slopes = softmax(scores, axis=0)
+        chances = slopes[own]
+        # The slopes need the softmax anyway, so its logarithm is redone only after an underflow.
+        logs = np.log(chances) if chances.min() > 1e-300 else log_softmax(scores, axis=0)[own]
+        slopes *= weights
         slopes[own] -= weights
-        return float((np.log(totals) - scores[own]) @ weights), slopes
+        return -float(logs @ weights), slopes
 
     def curvature(self, scores: np.ndarray, rows: slice, expected: bool) -> Curvature:
         shares, weights = np.maximum(softmax(scores, axis=0), 1e-100), self._weights[rows]
@@ -78,29 +79,32 @@ class Multinomial(_Classes):
 
 
 class Counts:
-    """Observed counts with their offsets, and the sums over them that no fit changes."""
+    """Observed counts, their offsets and weights, and the sums that no fit changes."""
 
-    def __init__(self, y: np.ndarray, offset: np.ndarray) -> None:
-        self.y, self.offset = y, offset
+    def __init__(self, y: np.ndarray, offset: np.ndarray, weights: np.ndarray) -> None:
+        self.y, self.offset, self.weights = y, offset, weights
         self.log_y = np.log(np.where(y > 0, y, 1))
-        self.values, self.frequencies = np.unique(y, return_counts=True)
+        self.values, positions = np.unique(y, return_inverse=True)
+        self.frequencies = np.bincount(positions, weights)
+        self.total_weight = float(weights.sum())
+        self.mean = float(weights @ y) / self.total_weight
 
     def best_theta(self, means: np.ndarray, guess: float) -> float:
         """Return the likeliest θ for these means: infinite unless counts vary more than Poisson."""
-        y = self.y
-        excess = np.sum((y - means) ** 2 - y)
+        y, weights = self.y, self.weights
+        excess = weights @ ((y - means) ** 2 - y)
         if np.isinf(guess):
             if excess <= 0:
                 return np.inf
-            guess = float(means @ means / excess)
+            guess = float(weights @ means**2 / excess)
 
         @cache
         def slope(log_theta: float) -> float:
             theta = np.exp(log_theta)
             gammas = self.frequencies @ (digamma(self.values + theta) - digamma(theta))
-            return gammas + np.sum((means - y) / (theta + means) - np.log1p(means / theta))
+            return gammas + weights @ ((means - y) / (theta + means) - np.log1p(means / theta))
 
-        ceiling = np.log(1e6 * max(y.mean(), 1))  # beyond it, the slope is rounding noise
+        ceiling = np.log(1e6 * max(self.mean, 1))  # beyond it, the slope is rounding noise
         near = min(np.log(guess), ceiling)
         step = 0.02 if slope(near) > 0 else -0.02
         while slope(near + step) * step > 0:
@@ -120,25 +124,26 @@ class NegativeBinomial:
 
     def __init__(self, counts: Counts, theta: float) -> None:
         self.counts, self.theta = counts, theta
-        self.total_weight = float(len(counts.y))
-        mean = float(counts.y.mean())
-        self.scale = mean / (1 + mean / theta)
+        self.total_weight = counts.total_weight
+        self.scale = counts.mean / (1 + counts.mean / theta)
 
     def cost(self, scores: np.ndarray, rows: slice) -> tuple[float, np.ndarray]:
         y, log_means = self.counts.y[rows], scores[0] + self.counts.offset[rows]
-        means = np.exp(log_means)
+        means, weights = np.exp(log_means), self.counts.weights[rows]
         excess = means - y
         if np.isinf(theta := self.theta):
-            return float(y @ (self.counts.log_y[rows] - log_means) + excess.sum()), excess[None]
+            costs = y * (self.counts.log_y[rows] - log_means) + excess
+            return float(weights @ costs), (weights * excess)[None]
         # In this form no two large numbers cancel, whether the counts are huge or θ is.
-        cost = y @ (np.log1p(theta / (means + 1e-200)) - np.log1p(theta / (y + 1e-200)))
-        cost += theta * np.log1p(excess / (y + theta)).sum()
-        return float(cost), (excess / (1 + means / theta))[None]
+        costs = y * (np.log1p(theta / (means + 1e-200)) - np.log1p(theta / (y + 1e-200)))
+        costs += theta * np.log1p(excess / (y + theta))
+        return float(weights @ costs), (weights * excess / (1 + means / theta))[None]
 
     def curvature(self, scores: np.ndarray, rows: slice, expected: bool) -> Curvature:
         means = np.exp(scores + self.counts.offset[rows])
         y = means if expected else self.counts.y[rows]
-        return means * (1 + y / self.theta) / (1 + means / self.theta) ** 2, None
+        bend = means * (1 + y / self.theta) / (1 + means / self.theta) ** 2
+        return self.counts.weights[rows] * bend, None
 
     @cached_property
     def saturated_log_likelihood(self) -> float:

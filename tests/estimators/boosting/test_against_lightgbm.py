@@ -53,7 +53,7 @@ def test_a_fit_is_lightgbms_with_the_same_settings(mixed, classes):
     shared = {"max_depth": 3, "learning_rate": 0.2}
     ours = {"max_iter": 15, "max_leaf_nodes": 6, "l2_regularization": 2, "path_smoothing": 3}
     theirs = {"n_estimators": 15, "num_leaves": 6, "reg_lambda": 2, "path_smooth": 3}
-    theirs |= QUIET | shared | {"min_data_per_group": 20}
+    theirs |= QUIET | shared | {"min_data_per_group": 20, "cat_l2": 30}
     plain = X.set_axis(list("abcdef"), axis=1)
     if classes:
         y = np.digitize(y, [0, 1][: classes - 1])

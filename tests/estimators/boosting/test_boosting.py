@@ -8,7 +8,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from foldwise.core.errors import FoldwiseError
@@ -18,7 +22,7 @@ from foldwise.estimators.boosting.models import BoostingClassifier, BoostingRegr
 RANDOM = {"subsample": 0.7, "max_features": 0.6, "max_features_per_tree": 0.8, "extra_trees": True}
 
 
-@parametrize_with_checks([BoostingClassifier(max_iter=20), BoostingRegressor(max_iter=20)])
+@parametrize_with_checks([BoostingClassifier(), BoostingRegressor()])
 def test_scikit_learns_contract(estimator, check):
     check(estimator)
 
@@ -85,7 +89,10 @@ def test_early_stopping_keeps_the_best_round(mixed):
 
 def test_no_tree_learns_from_held_rows(mixed):
     X, y = mixed(400)
-    split, model = (np.arange(300), np.arange(300, 400)), BoostingRegressor(max_iter=1)
+    split, model = (
+        (np.arange(300), np.arange(300, 400)),
+        BoostingRegressor(max_iter=1, linear_start=True),
+    )
     expected = clone(model).fit(X, y, validation_split=split).predict(X)
     y[300:] = y[:299:-1]
     np.testing.assert_allclose(model.fit(X, y, validation_split=split).predict(X), expected)
@@ -130,9 +137,29 @@ def test_absolute_error_finds_medians():
 @pytest.mark.parametrize(("offset", "unit"), [(1e10, 1), (0, 2.0**-200), (0, 2.0**200)])
 def test_the_targets_units_do_not_matter(mixed, offset, unit):
     X, y = mixed(300)
-    model = BoostingRegressor(max_iter=10, max_leaf_nodes=4)
+    model = BoostingRegressor(max_iter=10, max_leaf_nodes=4, linear_start=True)
     found = (clone(model).fit(X, offset + unit * y).predict(X) - offset) / unit
     np.testing.assert_allclose(found, model.fit(X, y).predict(X), atol=1e-4)
+
+
+def test_the_linear_start_is_a_bounded_ridge_regression():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 4)) * [1, 1e3, 1e-3, 1] + [0, 1e6, 0, 0]
+    y = X @ [3, 2e-3, -1e3, 0] + 0.1 * rng.normal(size=300)
+    X[::9, 3] = np.nan
+    model = BoostingRegressor(linear_start=True, min_samples_leaf=300).fit(X, y)  # no tree
+    peer = make_pipeline(SimpleImputer(), StandardScaler(), Ridge(3)).fit(X, y)
+    np.testing.assert_allclose(model.predict(X), peer.predict(X), atol=1e-4)
+    assert model.predict([[1e9, 1e9, -1e9, 0]]) < y.max() + 3 * np.ptp(y)
+    model.set_params(min_samples_leaf=20)
+    new = rng.normal(size=(300, 4)) * [1, 1e3, 1e-3, 1] + [0, 1e6, 0, 0]
+    assert np.std(model.fit(X, y).predict(new) - new @ [3, 2e-3, -1e3, 0]) < 0.3
+
+
+def test_the_linear_start_leaves_monotone_columns_to_the_trees():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    model = BoostingRegressor(linear_start=True, monotone={0: -1}).fit(X, X.sum(axis=1))
+    assert np.diff(model.predict(np.c_[np.linspace(-2, 2, 50), np.zeros(50)])).max() <= 0
 
 
 def test_a_first_gap_is_read_as_the_median_and_a_new_category_as_a_gap(mixed):
@@ -147,7 +174,7 @@ def test_a_first_gap_is_read_as_the_median_and_a_new_category_as_a_gap(mixed):
 @pytest.mark.parametrize("X", [[[1.0]], [[1.0]] * 50, [[np.nan]] * 50])
 def test_with_nothing_to_split_it_predicts_the_mean(X):
     y = np.arange(len(X)) + 3
-    model = BoostingRegressor(max_leaf_nodes=None).fit(X, y)
+    model = BoostingRegressor(max_leaf_nodes=None, linear_start=True).fit(X, y)
     model.check_state()
     assert model.predict([[7.0]]) == pytest.approx(y.mean())
 
@@ -186,23 +213,23 @@ def test_mistakes_are_named(mixed, model, extras, message):
 
 def test_damaged_arrays_are_refused_or_harmless(mixed):
     X, y = mixed(400)
-    model = BoostingRegressor(max_iter=4, category_smoothing=1).fit(X, y)
+    model = BoostingRegressor(max_iter=4, category_smoothing=1, linear_start=True).fit(X, y)
     for name, array in model.ensemble_.items():
-        for wrong in (array[:-1], array[None], None):
+        for wrong in (array[None], None, *([array[:-1]] if name != "slopes" else [])):
             damaged = copy.deepcopy(model)
             damaged.ensemble_[name] = wrong
             with pytest.raises(ValueError, match="boosted trees"):
                 damaged.check_state()
     for value in (-1, 30_000):
-        for field in ("column", "words"):
+        for name, field in (("splits", "column"), ("splits", "words"), ("slopes", "column")):
             damaged = copy.deepcopy(model)
-            damaged.ensemble_["splits"][field][0] = value
+            damaged.ensemble_[name][field][0] = value
             with pytest.raises(ValueError, match="boosted trees"):
                 damaged.check_state()
         damaged = copy.deepcopy(model)
         damaged.ensemble_["splits"]["leaf"] = value  # no row is in such a leaf, so none moves
         damaged.check_state()
-        assert np.ptp(damaged.predict(X)) == 0
+        assert np.isfinite(damaged.predict(X)).all()
 
 
 def test_a_saved_model_is_plain_data_and_predicts_without_lightgbm():

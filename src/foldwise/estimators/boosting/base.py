@@ -34,8 +34,16 @@ from .monotone import monotone_directions
 from .prediction import Predictor
 from .stopping import stopping_split
 
-# These settle the rows and their bins, which variants that are fitted together share.
-_UNSHARED = ("loss", "max_bins", "early_stopping", "validation_fraction", "random_state")
+# These settle the rows, bins and first scores, which variants fitted together share.
+_UNSHARED = (
+    "loss",
+    "max_bins",
+    "linear_start",
+    "monotone",
+    "early_stopping",
+    "validation_fraction",
+    "random_state",
+)
 _SHARE = Interval(Real, 0, 1, closed="right")
 _AMOUNT = Interval(Real, 0, None, closed="left")
 _COUNT = Interval(Integral, 1, None, closed="left")
@@ -60,6 +68,7 @@ class BaseBoosting(SiblingEstimator, ABC):
         "min_samples_category": [_COUNT],
         "max_one_hot": [_COUNT],
         "max_bins": [Interval(Integral, 2, MAX_CODE, closed="left")],
+        "linear_start": ["boolean"],
         "monotone": [dict, None],
         "early_stopping": ["boolean", StrOptions({"auto"})],
         "validation_fraction": [Interval(Real, 0, 1, closed="neither")],
@@ -93,6 +102,7 @@ class BaseBoosting(SiblingEstimator, ABC):
         min_samples_category: int = 20,
         max_one_hot: int = 4,
         max_bins: int = 255,
+        linear_start: bool = False,
         monotone: dict[Any, Any] | None = None,
         early_stopping: bool | str = "auto",
         validation_fraction: float = 0.1,
@@ -115,6 +125,7 @@ class BaseBoosting(SiblingEstimator, ABC):
         self.min_samples_category = min_samples_category
         self.max_one_hot = max_one_hot
         self.max_bins = max_bins
+        self.linear_start = linear_start
         self.monotone = monotone
         self.early_stopping = early_stopping
         self.validation_fraction = validation_fraction
@@ -170,13 +181,21 @@ class BaseBoosting(SiblingEstimator, ABC):
         seed = int(check_random_state(first.random_state).randint(2**30))
         split = stopping_split(first, validation_split, weights > 0, target, seed)
         categorical = [at for at, levels in enumerate(first.categories_) if levels is not None]
-        trainer = Trainer(columns[:, rows], categorical, target, split, first.max_bins, seed)
+        directions = first._directions(target)
+        linear = []
+        if first.linear_start and target.loss == "squared_error":
+            # A slope could work against a monotone column's direction.
+            linear = [
+                at for at, held in enumerate(directions) if not held and at not in categorical
+            ]
+        columns = np.ascontiguousarray(columns[:, rows])
+        trainer = Trainer(columns, categorical, linear, target, split, first.max_bins, seed)
 
         copy_inputs(variants, "categories_", "classes_")
         runs: dict[tuple[tuple[str, Any], ...], list[Self]] = {}
         for variant in variants:
             settings = {name: getattr(variant, name) for name in variant.shared_parameters()}
-            settings |= {"max_iter": None, "monotone": variant._directions(target)}
+            settings |= {"max_iter": None, "monotone": directions}
             runs.setdefault(tuple(settings.items()), []).append(variant)
         for key, group in runs.items():
             grown = trainer.grow(dict(key), {variant.max_iter for variant in group})
@@ -210,7 +229,7 @@ class BaseBoosting(SiblingEstimator, ABC):
     def _directions(self, target: Target) -> tuple[int, ...]:
         """Give each column 1 if the score must rise with it, -1 if it must fall, or else 0."""
         if not self.monotone:
-            return ()
+            return (0,) * self.n_features_in_
         if len(target.start) > 1 or target.loss == "absolute_error":
             raise FoldwiseError(
                 "monotone suits neither more than two classes nor loss='absolute_error'. "

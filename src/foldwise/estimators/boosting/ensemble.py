@@ -10,6 +10,8 @@ from typing import TypedDict
 
 import numpy as np
 
+from .linear_start import NO_SLOPES, SLOPE
+
 # Leaves, categories and ranks of thresholds are 16-bit numbers while predicting.
 MAX_CODE = 2**15 - 1
 
@@ -30,9 +32,13 @@ _CATEGORICAL, _GAPS_LEFT, _GAPS_SEEN = 1, 2, 8
 
 
 class Ensemble(TypedDict):
-    """Trees end to end. ``leaves`` counts them for each round and output; ``start`` is round 0."""
+    """Trees end to end. ``leaves`` counts them for each round and output.
+
+    Before any tree a row's score is ``start``, plus the linear terms of ``slopes``.
+    """
 
     start: np.ndarray
+    slopes: np.ndarray
     leaves: np.ndarray
     splits: np.ndarray
     subsets: np.ndarray
@@ -61,6 +67,7 @@ def read_ensemble(text: str, start: np.ndarray, unit: float, typical: np.ndarray
     splits["words"][kind & _CATEGORICAL > 0] = steps[steps > 0]
     return Ensemble(
         start=start,
+        slopes=NO_SLOPES,
         leaves=leaves.reshape(-1, len(start)),
         splits=splits,
         subsets=field("cat_threshold", np.uint32),
@@ -82,6 +89,7 @@ def first_rounds(ensemble: Ensemble, rounds: int) -> Ensemble:
     splits = ensemble["splits"][: leaves.sum() - leaves.size]
     return Ensemble(
         start=ensemble["start"],
+        slopes=ensemble["slopes"],
         leaves=leaves,
         splits=splits,
         subsets=ensemble["subsets"][: splits["words"].sum()],
@@ -93,6 +101,7 @@ def check_ensemble(ensemble: Ensemble, columns: int, outputs: int) -> None:
     """Raise ValueError unless every position that a prediction reads lies within its array."""
     forms = {
         "start": (np.float64, 1),
+        "slopes": (SLOPE, 1),
         "leaves": (np.int64, 2),
         "splits": (SPLIT, 1),
         "subsets": (np.uint32, 1),
@@ -104,6 +113,7 @@ def check_ensemble(ensemble: Ensemble, columns: int, outputs: int) -> None:
             raise ValueError(f"The boosted trees' {name} are missing or of the wrong type.")
     leaves, splits = ensemble["leaves"], ensemble["splits"]
     sizes = leaves.ravel() - 1
+    read = np.concatenate([splits["column"], ensemble["slopes"]["column"]])
     sound = (
         len(ensemble["start"]) == leaves.shape[1] == outputs > 0
         and ((sizes >= 0) & (sizes < MAX_CODE)).all()
@@ -111,7 +121,7 @@ def check_ensemble(ensemble: Ensemble, columns: int, outputs: int) -> None:
         and len(ensemble["values"]) == leaves.sum()
         and (splits["words"] >= 0).all()
         and len(ensemble["subsets"]) == splits["words"].sum()
-        and ((splits["column"] >= 0) & (splits["column"] < columns)).all()
+        and ((read >= 0) & (read < columns)).all()
         and not np.isnan(splits["threshold"]).any()
         and np.isfinite(ensemble["start"]).all()
         and np.isfinite(ensemble["values"]).all()

@@ -10,7 +10,7 @@ from sklearn.utils.validation import assert_all_finite
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.private_sklearn import StrOptions
-from foldwise.estimators.linear.counts import _check_exposure as check_exposure
+from foldwise.estimators.linear.rows import check_exposure
 
 from .base import BaseBoosting
 from .losses import LOG_LINK, Target, class_target, number_target
@@ -47,6 +47,9 @@ learning_rate : float, default=0.1
         A column with fewer categories than this is split one category against the rest.
     max_bins : int, default=255
         The most intervals into which a column of numbers is cut.
+    linear_start : bool, default=False
+        With the squared error, start from a ridge regression on the columns of numbers, clipped
+        to their range in training. Other losses always start from a constant.
     monotone : dict or None, default=None
         Maps a column (its name in a frame, its position in an array) to 1 or "increasing", or
         to -1 or "decreasing". With two classes it holds for the chance of ``classes_[1]``.

@@ -11,6 +11,7 @@ import numpy as np
 from foldwise.estimators.compiled import compiled
 
 from .ensemble import MAX_CODE, Ensemble
+from .linear_start import linear_scores
 
 BLOCK = 1024
 GAP = MAX_CODE
@@ -57,6 +58,8 @@ class Predictor:
             trees["start"],
             self.rounds,
         )
+        if len(trees["slopes"]):
+            scores += linear_scores(columns, trees["slopes"])[:, None]
         return dict(zip(self.rounds.tolist(), scores, strict=True))
 
 

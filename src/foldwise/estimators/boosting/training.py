@@ -1,13 +1,14 @@
 """Growing trees with LightGBM. Only a fit imports this module."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import lightgbm
 import numpy as np
 
 from .ensemble import MAX_CODE, Ensemble, read_ensemble
+from .linear_start import NO_SLOPES, fit_slopes, linear_scores
 from .losses import Target
 
 _ALWAYS = {
@@ -37,17 +38,28 @@ class Grown:
 
 
 class Trainer:
-    """Bins the rows once, and boosts on them with any number of settings."""
+    """Bins the rows once, and boosts on them with any number of settings.
+
+    ``categorical`` and ``linear`` are positions of columns: the latter make the linear start.
+    """
 
     def __init__(
         self,
         columns: np.ndarray,
         categorical: list[int],
+        linear: list[int],
         target: Target,
         split: tuple[np.ndarray, np.ndarray] | None,
         max_bins: int,
         seed: int,
     ) -> None:
+        train = slice(None) if split is None else split[0]
+        positions = np.arange(len(target.labels))[train]
+        self.slopes = NO_SLOPES
+        if linear:
+            self.slopes = fit_slopes(columns, linear, target.labels, target.weights, positions)
+            target = replace(target, offsets=linear_scores(columns, self.slopes)[:, None])
+            self.slopes["slope"] *= target.unit
         self.target = target
         self.options = {**_ALWAYS, "max_bin": max_bins, "seed": seed}
         weighted = (target.weights != 1).any()  # LightGBM has a faster path without
@@ -63,11 +75,9 @@ class Trainer:
                 params=self.options,
             )
 
-        train = slice(None) if split is None else split[0]
         self.train = bins(train)
         self.held = None if split is None else bins(split[1], self.train)
-        sample = np.arange(len(target.labels))[train]
-        sample = sample[:: 1 + len(sample) // _TYPICAL_OF_ROWS]
+        sample = positions[:: 1 + len(positions) // _TYPICAL_OF_ROWS]
         # Only columns without gaps need one, so a median that is NaN does no harm.
         self.typical = np.median(columns[:, sample], axis=1)
 
@@ -90,6 +100,7 @@ class Trainer:
             seen[limit] = np.array(losses)
         text = booster.model_to_string(num_iteration=max(kept.values()))
         ensemble = read_ensemble(text, self.target.start, self.target.unit, self.typical)
+        ensemble["slopes"] = self.slopes
         return Grown(ensemble, kept, seen)
 
     def _parameters(self, settings: dict[str, Any]) -> dict[str, Any]:
@@ -114,6 +125,7 @@ class Trainer:
             "path_smooth": settings["path_smoothing"],
             "cat_smooth": settings["category_smoothing"],
             "min_data_per_group": settings["min_samples_category"],
+            "cat_l2": 30,  # a chosen set of categories overfits more than a threshold
             "max_cat_to_onehot": settings["max_one_hot"],
             "histogram_pool_size": 512,  # MB
         }

@@ -11,6 +11,8 @@ unexport PYTHONDONTWRITEBYTECODE
 
 run: setup
 	"$(BIN)/dvc" repro
+	@test -z "$$(git status --porcelain dvc.lock params.yaml)" || \
+		echo "To record this run: git add dvc.lock params.yaml && git commit"
 
 test: setup
 	"$(BIN)/pytest" -q -n auto --dist worksteal

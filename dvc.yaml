@@ -1,27 +1,26 @@
 # Outputs persist: each stage replaces its own files at once when it has finished, so DVC must not
 # delete them first. Foldwise's score cache does the job of DVC's run cache.
+#
+# .foldwise/code/STAGE is a hash of all that the stage imports: Foldwise's modules, your own
+# estimators' modules, and the versions of their libraries.
 stages:
   configure:
-    desc: Compose params.yaml again if conf/ has changed.
+    desc: Compose params.yaml again if conf/ has changed, and hash the code of each stage.
     cmd: foldwise stage configure
+    always_changed: true
     deps:
       - conf
     params:
       - conf_hash
     outs:
-      - .foldwise/configured: {cache: false, persist: true}
+      - .foldwise/code: {cache: false, persist: true}
 
   prepare:
     desc: Read and type the table, set aside the test rows, fix the folds.
     cmd: foldwise stage prepare
     deps:
-      - .foldwise/configured
+      - .foldwise/code/prepare
       - ${data_file}
-      - src/foldwise/core
-      - src/foldwise/io
-      - src/foldwise/resampling
-      - src/foldwise/schema
-      - src/foldwise/stages/prepare.py
     params:
       - data
       - seed
@@ -34,16 +33,8 @@ stages:
     desc: Cross-validate every candidate on the same folds, choose, refit.
     cmd: foldwise stage train
     deps:
+      - .foldwise/code/train
       - results/manifests/prepare.json
-      - src/foldwise/execution
-      - src/foldwise/inspection
-      - src/foldwise/estimators
-      - src/foldwise/metrics.py
-      - src/foldwise/stages/problem.py
-      - src/foldwise/stages/train.py
-      - src/foldwise/store
-      - src/foldwise/search
-      - src/foldwise/workflow
     params:
       - metric
       - model
@@ -59,9 +50,8 @@ stages:
     desc: Rank the candidates and judge the winner.
     cmd: foldwise stage evaluate
     deps:
+      - .foldwise/code/evaluate
       - results/manifests/train.json
-      - src/foldwise/stages/evaluate.py
-      - src/foldwise/verdict
     outs:
       - results/leaderboard.csv: {persist: true}
       - results/evaluated: {persist: true}
@@ -73,10 +63,8 @@ stages:
     desc: Draw the figures, write the report, log the runs to MLflow.
     cmd: foldwise stage plot
     deps:
+      - .foldwise/code/plot
       - results/manifests/evaluate.json
-      - src/foldwise/figures
-      - src/foldwise/report
-      - src/foldwise/stages/plot.py
     params:
       - figures
       - tracking

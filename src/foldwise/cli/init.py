@@ -1,4 +1,4 @@
-"""foldwise init: a DVC project around the user's table."""
+"""foldwise init: a DVC project around the user's table, or an update of one."""
 
 import os
 import re
@@ -16,12 +16,20 @@ from foldwise.config.compose import assignments
 from foldwise.config.flags import as_settings
 from foldwise.config.params import write_params
 from foldwise.config.studies import load_studies
+from foldwise.config.upgrade import (
+    RECEIVED,
+    narrowed,
+    receipt,
+    settings_files,
+    upgrade,
+    write_files,
+)
 from foldwise.core.errors import FoldwiseError
-from foldwise.core.project import template
+from foldwise.core.project import find_project, template
 from foldwise.schema.load import load_dataset
 
 _FILES = {
-    ".gitignore": "/results/\n/.foldwise/\n/mlflow.db*\n/mlartifacts/\n/dvc_plots/\n",
+    ".gitignore": "/results/\n/.foldwise/\n/mlflow.db*\n/mlartifacts/\n/dvc_plots/\n__pycache__/\n",
     "README.md": """# A Foldwise study
 
 `dvc repro` compares the models and writes `results/report.html`. Settings live in `conf/`:
@@ -32,11 +40,15 @@ the table's are in `conf/data/`. `foldwise ui` shows the runs, and
 _DVC_SETTINGS = (
     "[core]\n    analytics = false\n    check_update = false\n[hydra]\n    enabled = true\n"
 )
-_WRITTEN = (*_FILES, "conf", "dvc.yaml", "params.yaml", ".dvc", ".dvcignore")
+_WRITTEN = (*_FILES, RECEIVED, "conf", "dvc.yaml", "params.yaml", ".dvc", ".dvcignore")
 
 
 def main(arguments: Namespace) -> None:
     project: Path = arguments.folder.absolute()
+    only_folder = not arguments.overrides and not as_settings(vars(arguments))
+    if only_folder and find_project(project) == project.resolve():
+        _update(project)
+        return
     if not shutil.which("git"):
         raise FoldwiseError("A DVC project needs git. Install it, or use foldwise compare.")
     if bool(arguments.path) != bool(arguments.target):
@@ -52,15 +64,24 @@ def main(arguments: Namespace) -> None:
     (project / "data").mkdir(parents=True, exist_ok=True)
     if not in_place:
         shutil.copyfile(source, project / table)
-    for name, text in _FILES.items():
-        (project / name).write_text(text, encoding="utf-8")
-    # A project depends on the installed Foldwise, and has no source files to watch.
-    pipeline = (template() / "dvc.yaml").read_text(encoding="utf-8")
-    (project / "dvc.yaml").write_text(re.sub(r" +- src/.*\n", "", pipeline), encoding="utf-8")
-    _write_conf(project, values | {"data.path": table} if arguments.path else values)
+    shipped = settings_files(template())
+    own = _own_settings(shipped, values | {"data.path": table} if arguments.path else values)
+    write_files(project, _FILES | shipped | own | receipt(shipped))
     write_params(project)
     _version(project, table)
     print(f"Made {arguments.folder}. Next:\n  cd {shlex.quote(str(arguments.folder))}\n  dvc repro")
+
+
+def _update(project: Path) -> None:
+    changed = upgrade(project)
+    if not changed:
+        print(f"{project} is already a Foldwise project, and its files are up to date.")
+        return
+    listed = "".join(f"  {name}\n" for name in changed)
+    print(
+        f"Updated these files of {project}, and kept your own settings:\n{listed}"
+        "Check them with git diff, run dvc repro, and commit."
+    )
 
 
 def _checked_values(arguments: Namespace, source: Path) -> dict[str, Any]:
@@ -77,24 +98,29 @@ def _checked_values(arguments: Namespace, source: Path) -> dict[str, Any]:
     return values | as_settings(vars(arguments))
 
 
-def _write_conf(project: Path, values: dict[str, Any]) -> None:
-    conf = project / "conf"
-    shutil.copytree(template() / "conf", conf, copy_function=shutil.copyfile)
-    if not values:
-        return
-    own = OmegaConf.create({"defaults": ["file" if "data.path" in values else "iris", "_self_"]})
-    for key, value in values.items():
-        OmegaConf.update(own, key, _literal(value))
-    header = "# @package _global_\n# This project's table, and the settings that go with it.\n"
-    text = header + OmegaConf.to_yaml(own).replace("- file\n", "- file@data\n", 1)
-    (conf / "data" / "table.yaml").write_text(text.replace("- iris\n", "- iris@data\n", 1), "utf-8")
-    config = (conf / "config.yaml").read_text(encoding="utf-8")
-    (conf / "config.yaml").write_text(config.replace("- data: iris", "- data: table"), "utf-8")
+def _own_settings(shipped: dict[str, str], values: dict[str, Any]) -> dict[str, str]:
+    """The files of conf/ that hold what the user asked for."""
+    files, values = {}, dict(values)
+    if "model.only" in values:
+        name = "conf/model/all.yaml"
+        files[name] = narrowed(shipped[name], values.pop("model.only"))
+    if values:
+        base = "file@data" if "data.path" in values else "iris@data"
+        own = OmegaConf.create({"defaults": [base, "_self_"]})
+        for key, value in values.items():
+            OmegaConf.update(own, key, _literal(value))
+        header = "# @package _global_\n# This project's table, and the settings that go with it.\n"
+        files["conf/data/table.yaml"] = header + OmegaConf.to_yaml(own)
+        name = "conf/config.yaml"
+        files[name] = shipped[name].replace("- data: iris", "- data: table")
+    return files
 
 
 def _literal(value: Any) -> Any:
     """Escape text that OmegaConf would otherwise interpolate."""
-    if isinstance(value, list):
+    if isinstance(value, dict):
+        return {key: _literal(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
         return [_literal(item) for item in value]
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
 

@@ -8,20 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
-from hydra._internal.utils import create_config_search_path
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
-from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
+from foldwise.config.private_hydra import cross, make_loader
 from foldwise.core.errors import FoldwiseError, suggest
 
 MAX_JOBS = 10_000
@@ -54,14 +50,6 @@ def explained() -> Iterator[None]:
         raise FoldwiseError(f"The configuration cannot be composed. {error}") from error
 
 
-def make_loader(conf: Path) -> ConfigLoader:
-    """A loader of our own leaves alone any Hydra application that the caller is running."""
-    setup_globals()
-    if not version.VersionBase.instance().getbase():
-        version.setbase("1.3")
-    return ConfigLoaderImpl(create_config_search_path(str(conf)))
-
-
 def forced(override: str, conf: Path) -> str:
     """Let an override add a key. The schema then judges it, and can suggest the right spelling."""
     key, equals, _ = override.partition("=")
@@ -88,7 +76,7 @@ def expand(loader: ConfigLoader, name: str, arguments: Sequence[str]) -> list[Jo
     parser = OverridesParser.create(config_loader=loader)
     sweeps = parser.parse_overrides(list(arguments))
     _check_size(sweeps)
-    [jobs] = BasicSweeper.split_arguments(sweeps, None)
+    jobs = cross(sweeps)
     parsed = {text: parser.parse_override(text) for text in {text for job in jobs for text in job}}
     common = set(jobs[0]).intersection(*jobs) if jobs else set()
     groups = set(loader.list_groups(""))

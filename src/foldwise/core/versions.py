@@ -10,6 +10,8 @@ from foldwise.core.hashing import hash_texts, hash_values
 
 PACKAGE = Path(__file__).parents[1]
 LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "numba", "lightgbm", "skops")
+# These import a command, a stage or a public name by a computed name, and need no other.
+DISPATCHERS = ("foldwise", "foldwise.cli", "foldwise.stages.pipeline")
 
 
 @cache

@@ -30,7 +30,7 @@ def improve(
     high: np.ndarray,
     epsilon: float,
     tolerance: float,
-    most_steps: int,
+    max_steps: int,
 ) -> int:
     """Improve ``coefs`` in place until no pair gains more than the tolerance. Count the steps."""
     size = len(coefs)
@@ -40,24 +40,26 @@ def improve(
         up[row], down[row] = offsets(coefs[row], low[row], high[row], epsilon)
         diagonal[row] = kernel[row, row]
     i, j, step, top = np.int64(0), np.int64(0), 0.0, np.float32(0)
-    for steps in range(most_steps):
+    for steps in range(max_steps):
         i = _move_and_pick(residuals, kernel, i, j, np.float32(step), up, top)
         top = residuals[i] + up[i]
         j, gap = _pick_partner(residuals, kernel, i, diagonal, down, top)
         if gap < tolerance:
+            return steps
+        slope = top - (residuals[j] + down[j])
+        if not slope > 0:  # every score underflowed, so j is no partner at all
             return steps
         curvature = np.float64(diagonal[i]) + diagonal[j] - 2.0 * kernel[i, j]
         # The absolute value in the objective has a corner at zero, so a step stops there.
         ceiling = 0.0 if coefs[i] < 0 else high[i]
         floor = 0.0 if coefs[j] > 0 else low[j]
         room_i, room_j = ceiling - coefs[i], coefs[j] - floor
-        step = (top - residuals[j] - down[j]) / max(curvature, LEAST_CURVATURE)
-        step = min(step, room_i, room_j)
+        step = min(slope / max(curvature, LEAST_CURVATURE), room_i, room_j)
         coefs[i] = ceiling if step >= room_i * (1 - 1e-12) else coefs[i] + step
         coefs[j] = floor if step >= room_j * (1 - 1e-12) else coefs[j] - step
         up[i], down[i] = offsets(coefs[i], low[i], high[i], epsilon)
         up[j], down[j] = offsets(coefs[j], low[j], high[j], epsilon)
-    return most_steps
+    return max_steps
 
 
 @compiled()
@@ -103,7 +105,9 @@ def _pick_partner(
     best, steepest = np.int32(0), np.int32(0)
     zero, least, own = np.float32(0), np.float32(LEAST_CURVATURE), diagonal[i]
     for row in range(len(residuals)):
-        slope = top - residuals[row] - down[row]
+        # Summed as ``top`` was, so that row i's slope against itself is exactly zero. Any
+        # rounding left there, over a curvature of zero, would make it its own best partner.
+        slope = top - (residuals[row] + down[row])
         slope = slope if slope > zero else zero
         curvature = (own - kernel[i, row]) + (diagonal[row] - kernel[i, row])
         curvature = curvature if curvature > least else least

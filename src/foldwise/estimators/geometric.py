@@ -5,14 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
-from foldwise.core.sharing import LastQuery
+from foldwise.estimators.siblings import SiblingEstimator, check_variants, copy_inputs
+from foldwise.estimators.stored_arrays import require, stored_array
+from foldwise.estimators.weights import row_weights
 
 LARGEST_CELL = 1e150  # its square, summed over the columns, still fits a float64
 
@@ -38,44 +40,40 @@ def row_numbers(positions: np.ndarray, naming: Naming) -> np.ndarray:
     return positions if naming.rows is None else np.asarray(naming.rows)[positions]
 
 
-class GeometricEstimator(BaseEstimator):
-    """Validates once for a group of variants, and lets them share work on the same query."""
+class GeometricEstimator(SiblingEstimator):
+    """Base of the estimators that measure distances or products between numeric rows."""
 
-    _last_query: LastQuery[Any] | None = None
+    n_features_in_: int
+    classes_: np.ndarray
 
     @classmethod
     def _read_training(
-        cls, variants: Sequence[Self], X: Any, y: Any
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the rows, and the target as numbers or as positions in ``classes_``."""
-        for variant in variants:
-            variant._validate_params()
-        first: Any = variants[0]
+        cls, variants: Sequence[Self], X: Any, y: Any, sample_weight: Any
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the rows, the target as numbers or as positions in ``classes_``, and weights."""
+        first = check_variants(variants)
         X, y = validate_data(first, X, y, dtype=np.float64, order="C")
+        weights = row_weights(sample_weight, X)
         if is_classifier(first):
             check_classification_targets(y)
-            first.classes_, y = np.unique(y, return_inverse=True)
+            counted, labels = weights > 0, np.zeros(len(y), np.intp)
+            first.classes_, labels[counted] = np.unique(y[counted], return_inverse=True)
+            y = labels
         else:
             y = np.array(y, dtype=np.float64)
-        last_query: LastQuery[Any] | None = LastQuery() if len(variants) > 1 else None
-        for variant in variants:
-            variant._last_query = last_query
-            for name in ("n_features_in_", "feature_names_in_", "classes_"):
-                if name in vars(first):
-                    setattr(variant, name, getattr(first, name))
-                elif hasattr(variant, name):
-                    delattr(variant, name)
-        return _measurable(X), y
+        copy_inputs(variants, "classes_")
+        return _measurable(X), y, weights
 
     def _read_query(self, X: Any) -> np.ndarray:
         if not hasattr(self, "n_features_in_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
         return _measurable(validate_data(self, X, reset=False, dtype=np.float64, order="C"))
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Leave out the ties to siblings: a saved variant stands alone."""
-        state = super().__getstate__()
-        return {key: state[key] for key in state if key not in ("_last_query", "_siblings")}
+    def _stored_rows(self, name: str) -> np.ndarray:
+        """Check and return an attribute that holds training rows."""
+        rows = stored_array(self, name, np.float64, None, self.n_features_in_)
+        require(abs(rows) <= LARGEST_CELL, name)
+        return rows
 
 
 def _measurable(X: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
 from foldwise.core.sharing import SharesWork
 from foldwise.estimators import KNNClassifier, KNNRegressor
-from foldwise.estimators.neighbors import knn
+from foldwise.estimators.neighbors import voters
 
 POINTS = np.array([[1.0, 2.0], [1.2, 0.1], [0.1, 1.4], [0.3, 3.5]])
 LABELS = ["A", "A", "B", "B"]
@@ -87,8 +87,8 @@ def test_variants_search_once_and_equal_lone_fits_on_tied_data(kind, monkeypatch
     X, y, queries = rng.integers(0, 2, (300, 8)), rng.integers(0, 3, 300), rng.random((50, 8)) > 0.5
     variants = [kind(k, weights=w) for k in (7, 1, 25, 2) for w in ("uniform", "distance")]
     alone = [clone(variant).fit(X, y).predict(queries) for variant in variants]
-    searches, nearest = [], knn.nearest
-    monkeypatch.setattr(knn, "nearest", lambda *args: searches.append(args[2]) or nearest(*args))
+    searches, nearest = [], voters.nearest
+    monkeypatch.setattr(voters, "nearest", lambda *a: searches.append(a[2]) or nearest(*a))
     kind.fit_together(variants, X, y)
     np.testing.assert_array_equal([variant.predict(queries) for variant in variants], alone)
     assert searches == [25]

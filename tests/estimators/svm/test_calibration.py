@@ -76,11 +76,13 @@ def test_given_folds_may_lack_classes_and_leave_rows_out(kind):
 def test_folds_that_keep_subjects_whole_remove_false_confidence():
     rng = np.random.default_rng(0)
     subjects = np.repeat(np.arange(60), 5)
-    X, y = rng.normal(size=(60, 8))[subjects], subjects % 2
+    X, y = rng.normal(size=(60, 8))[subjects] + rng.normal(0, 0.01, (300, 8)), subjects % 2
     folds = [
         (np.flatnonzero(subjects % 5 != k), np.flatnonzero(subjects % 5 == k)) for k in range(5)
     ]
-    leaky, honest = (SVMClassifier(C=100, probability=True).fit(X, y, f) for f in (None, folds))
+    leaky, honest = (
+        SVMClassifier(C=100, probability=True).fit(X, y, calibration_folds=f) for f in (None, folds)
+    )
     strangers = rng.normal(size=(200, 8))
     assert leaky.predict_proba(strangers).max(axis=1).mean() > 0.8
     assert honest.predict_proba(strangers).max(axis=1).mean() < 0.65

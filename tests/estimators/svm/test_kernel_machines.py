@@ -15,7 +15,7 @@ from sklearn.svm import SVC, SVR
 from foldwise.core.errors import FoldwiseError
 from foldwise.estimators import SVMClassifier, SVMRegressor
 from foldwise.estimators.svm import expansion, kernel, machine
-from foldwise.estimators.svm.duels import class_margins
+from foldwise.estimators.svm.one_vs_one import class_margins
 
 KERNELS = [{"kernel": "rbf"}, {"kernel": "linear"}, {"kernel": "poly", "degree": 2, "coef0": 1.0}]
 
@@ -72,8 +72,8 @@ def test_optimality_conditions_hold_on_repeated_and_contradicting_rows(n_rows, C
     coefs[model.support_] = model.dual_coef_[0]
     margins = signs * (rbf_kernel(X, gamma=gamma) @ coefs + model.intercept_)
     assert coefs.sum() == pytest.approx(0, abs=1e-8 * C)
-    assert np.all((signs * coefs >= 0) & (signs * coefs <= C))
-    assert np.all(margins[abs(coefs) < C] > 1 - 2e-3)
+    assert np.all((signs * coefs >= 0) & (signs * coefs <= C * (1 + 1e-12)))
+    assert np.all(margins[abs(coefs) < C * (1 - 1e-12)] > 1 - 2e-3)
     assert np.all(margins[coefs != 0] < 1 + 2e-3)
 
 
@@ -106,14 +106,14 @@ def test_a_constant_target_needs_no_support_vectors(params):
     X, _ = table(20)
     model = SVMRegressor(**params).fit(X, np.full(20, 7.0))
     assert model.predict(X[:2]).tolist() == [7, 7]
-    assert model.explain(X[:1])[0].endswith("baseline +7")
+    assert model.explain(X[:1])[0].split()[0] == "7"
 
 
-def test_most_wins_decide_even_against_a_better_worst_duel():
-    # Class 0 loses badly to 3 and beats the others; every other class has a milder worst duel.
-    margins = class_margins(np.array([[0.1, 0.1, 0.1, -5, 1, -1, 1, 1, 1, 1.0]]), 5)
+def test_most_wins_decide_even_against_a_better_worst_decision():
+    # Class 0 loses badly to 3 and beats the others; every other class has a milder worst decision.
+    margins = class_margins(np.reshape([0.1, 0.1, 0.1, -5, 1, -1, 1, 1, 1, 1], (1, -1, 1)), 5)
     assert margins.argmax() == 0
-    assert class_margins(np.array([[2.0, 3.0, -1.0]]), 3).tolist() == [[2, -2, -3]]
+    assert class_margins(np.reshape([2.0, 3, -1], (1, -1, 1)), 3).ravel().tolist() == [2, -2, -3]
 
 
 def test_work_is_done_once_per_kernel_and_ignored_parameters_cost_nothing(monkeypatch):
@@ -123,17 +123,17 @@ def test_work_is_done_once_per_kernel_and_ignored_parameters_cost_nothing(monkey
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *args: calls.append(name) or real(*args))
 
-    count(machine, "Gram"), count(kernel, "solve_dual"), count(expansion, "KernelColumns")
+    count(machine, "Gram"), count(kernel, "solve_pairs"), count(expansion, "KernelColumns")
     grid = {"kernel": ["rbf", "linear"], "gamma": [0.1, 1], "degree": [2, 3], "C": [1, 2, 3]}
     variants = [SVMClassifier(**params) for params in ParameterGrid(grid)]
     X, y = table(60)
     SVMClassifier.fit_together(variants, X, y)
     for variant in variants:
         variant.predict(X), variant.decision_function(X)
-    assert [calls.count(name) for name in ("Gram", "solve_dual", "KernelColumns")] == [3, 9, 2]
+    assert [calls.count(name) for name in ("Gram", "solve_pairs", "KernelColumns")] == [3, 9, 2]
     calls.clear()
     SVMClassifier(probability=True).fit(X, y)
-    assert calls == ["Gram"] + ["solve_dual"] * 6
+    assert [calls.count(name) for name in ("Gram", "solve_pairs")] == [1, 6]
 
 
 def test_a_matrix_beyond_the_budget_is_never_made():

@@ -49,9 +49,10 @@ def test_the_landmark_svm_minimises_its_stated_objective(n_rows, C, gamma):
     np.testing.assert_allclose(ours.decision_function(X), expected, atol=1e-4)
 
 
-def test_landmarks_are_all_rows_or_a_seeded_sample():
+def test_landmarks_are_all_distinct_rows_or_a_seeded_sample():
     X, y = load_iris(return_X_y=True)
-    np.testing.assert_array_equal(LandmarkSVMClassifier(n_landmarks=None).fit(X, y).landmarks_, X)
+    every = LandmarkSVMClassifier(n_landmarks=None).fit(X, y).landmarks_
+    np.testing.assert_array_equal(every, np.delete(X, 142, axis=0))  # a copy of row 101
     fits = [LandmarkSVMClassifier(n_landmarks=20, random_state=s).fit(X, y) for s in (0, 0, 1)]
     same, again, other = (set(fit.landmark_rows_) for fit in fits)
     assert same == again != other

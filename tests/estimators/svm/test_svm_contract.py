@@ -122,10 +122,10 @@ def test_an_unfinished_fit_says_so(kind):
 @pytest.mark.parametrize(
     ("model", "term"),
     [
-        (SVMClassifier(), "row 10"),
+        (SVMClassifier(), "raised most by training rows 10"),
         (SVMClassifier(kernel="linear"), "列"),
         (LinearSVMClassifier(), "列"),
-        (LandmarkSVMClassifier(), "row 10"),
+        (LandmarkSVMClassifier(), "raised most by training rows 10"),
     ],
 )
 def test_an_explanation_names_the_label_and_adds_up_to_its_lead(model, term, n_classes):
@@ -134,9 +134,10 @@ def test_an_explanation_names_the_label_and_adds_up_to_its_lead(model, term, n_c
     naming = Naming(["列a", "列b", "列c", "列d"], "ABC"[:n_classes], rows=np.arange(10000, 10150))
     lines = model.explain(X[::15], naming)
     assert [line[0] for line in lines] == ["ABC"[label] for label in model.predict(X[::15])]
-    leads = [float(re.search(r" by (\S+) = ", line)[1]) for line in lines]
-    sums = [sum(map(float, re.findall(r" ([+-][\d.e+-]+)", line))) for line in lines]
-    np.testing.assert_allclose(sums, leads, atol=0.1)
+    leads = [float(re.search(r" by ([^ ,]+)", line)[1]) for line in lines]
+    if term == "列":
+        sums = [sum(map(float, re.findall(r" ([+-][\d.e+-]+)", line))) for line in lines]
+        np.testing.assert_allclose(sums, leads, atol=0.1)
     assert min(leads) > 0
     assert all(term in line for line in lines)
     if n_classes == 2:
@@ -147,7 +148,7 @@ def test_an_explanation_names_the_label_and_adds_up_to_its_lead(model, term, n_c
 def test_a_regression_explanation_starts_with_the_prediction(kernel):
     X, y = tied_table()
     model = SVMRegressor(kernel=kernel).fit(X, y + 1)
-    totals = [float(line.split(" = ")[0]) for line in model.explain(X[:5])]
+    totals = [float(re.split("[ ,]", line)[0]) for line in model.explain(X[:5])]
     np.testing.assert_allclose(totals, model.predict(X[:5]), rtol=1e-3)
 
 
@@ -157,7 +158,7 @@ def test_mistakes_are_named(kind):
     with pytest.raises(FoldwiseError, match="one class, 'a'"):
         kind().fit(X, ["a"] * 30)
     with pytest.raises(FoldwiseError, match="above 0"):
-        kind(class_weight={0: 0}).fit(X, y)
+        kind(class_weight={0: 0, 1: 0}).fit(X, y)
     model = kind().fit(X, y)
     assert not hasattr(model, "predict_proba")
     with pytest.raises(FoldwiseError, match="Fit it again"):

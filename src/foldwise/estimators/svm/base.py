@@ -8,14 +8,17 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.metaestimators import available_if
 
+from foldwise.core.describing import Description
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
 from foldwise.core.private_sklearn import Interval, StrOptions
 from foldwise.estimators.geometric import GeometricEstimator
-from foldwise.estimators.svm.calibration import Folds, probabilities, usable_folds
+from foldwise.estimators.stored_arrays import check_common_state, require, stored_array
+from foldwise.estimators.svm.calibration import Folds, FoldWeights, probabilities, usable_folds
+from foldwise.estimators.svm.distinct import DistinctRows
+from foldwise.estimators.weights import class_weights
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -31,6 +34,8 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 
 class SVM(GeometricEstimator):
+    """Base of the four support vector machines."""
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "C": POSITIVE,
         "tol": POSITIVE,
@@ -39,16 +44,37 @@ class SVM(GeometricEstimator):
     C: float
     tol: float
     max_iter: int
+    _itemizes_rows = True  # so that a model of format 1 explains in the words that it always did
 
-    def _record_convergence(self, n_iter: int, converged: bool) -> None:
-        self.n_iter_, self.converged_ = n_iter, converged
+    def summarize(self, X: Any, y: np.ndarray, naming: Naming, detailed: bool) -> Description:
+        """Describe the fit as plain data. This model has nothing to add to its scores.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The training rows and their target.
+        naming : Naming
+            The user's names and units.
+        detailed : bool
+            Whether to give all that there is.
+        """
+        return {"facts": {}}
+
+    def check_state(self) -> None:
+        """Raise ValueError unless the restored arrays fit together."""
+        check_common_state(self)
+
+    def _finish(self, n_iter: int, converged: bool) -> None:
+        """Record how the solver ended, and warn if that was short of the optimum."""
+        self.n_iter_, self.converged_, self.convergence_note_ = n_iter, converged, ""
+        self._itemizes_rows = False
         if not converged:
-            warnings.warn(
+            last = "raise max_iter" if n_iter >= self.max_iter else "raise tol"
+            self.convergence_note_ = (
                 f"{type(self).__name__} with C={self.C:g} did not converge in {n_iter:,} steps. "
-                "Scale the columns, lower C, or raise max_iter.",
-                ConvergenceWarning,
-                stacklevel=2,
+                f"Scale the columns, lower C, or {last}."
             )
+            warnings.warn(self.convergence_note_, ConvergenceWarning, stacklevel=2)
 
     def _margins(self, X: Any) -> np.ndarray:
         """Return a column for each class, or one column for two classes or a number."""
@@ -74,44 +100,104 @@ class MarginClassifier(ClassifierMixin, SVM):
     class_weight_: np.ndarray
     calibration_: np.ndarray | None
 
-    def fit(self, X: Any, y: Any, calibration_folds: Folds | None = None) -> Self:
-        """Fit. With ``probability``, calibrate on these (train, test) positions in X."""
-        self.fit_together([self], X, y, calibration_folds)
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, calibration_folds: Folds | None = None
+    ) -> Self:
+        """Fit the model to labelled rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Complete numeric rows.
+        y : array-like of shape (n_samples,)
+            Their classes.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 counts as the row twice, and 0 as no row.
+        calibration_folds : list of (train, test), default=None
+            With ``probability``, the positions in X to calibrate on. None makes five folds.
+        """
+        self.fit_together([self], X, y, sample_weight, calibration_folds)
         return self
 
     @classmethod
     def fit_together(
-        cls, variants: Sequence[Self], X: Any, y: Any, calibration_folds: Folds | None = None
+        cls,
+        variants: Sequence[Self],
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        calibration_folds: Folds | None = None,
     ) -> None:
-        X, y = cls._read_training(variants, X, y)
+        """Fit each variant in place, as its own ``fit`` would, doing the shared work once.
+
+        Parameters
+        ----------
+        variants : sequence of estimators
+            Of this class, differing only in ``shared_parameters()``.
+        X, y, sample_weight, calibration_folds
+            As in ``fit``.
+        """
+        X, y, weights = cls._read_training(variants, X, y, sample_weight)
         classes = variants[0].classes_
         if len(classes) < 2:
             raise FoldwiseError(
                 f"The training rows hold one class, {classes.tolist()[0]!r}. An SVM needs two."
             )
-        for variant in variants:
-            variant.class_weight_ = _class_weights(variant.class_weight, classes, y)
-            variant.calibration_ = None
+        rows = DistinctRows(X, y, weights)
+        for one in variants:
+            one.class_weight_ = class_weights(one.class_weight, classes, rows.y, rows.weights)
+            one.calibration_ = None
         wanted = any(variant.probability for variant in variants)
-        cls._fit_variants(variants, X, y, usable_folds(calibration_folds, y) if wanted else [])
+        cls._fit_variants(variants, rows, usable_folds(calibration_folds, rows) if wanted else [])
 
     @classmethod
     def _fit_variants(
-        cls, variants: Sequence[Self], X: np.ndarray, y: np.ndarray, folds: Folds
+        cls, variants: Sequence[Self], rows: DistinctRows, folds: FoldWeights
     ) -> None:
         raise NotImplementedError
 
+    def check_state(self) -> None:
+        """Raise ValueError unless the restored arrays fit together."""
+        super().check_state()
+        require(len(self.classes_) > 1, "classes_")
+        stored_array(self, "class_weight_", np.float64, len(self.classes_))
+        if getattr(self, "calibration_", ()) is not None:
+            stored_array(self, "calibration_", np.float64, 3, self._n_margins())
+
+    def _n_margins(self) -> int:
+        return 1 if len(self.classes_) == 2 else len(self.classes_)
+
     def decision_function(self, X: Any) -> np.ndarray:
-        """Return each class's margin, or for two classes the margin of the second."""
+        """Return each class's margin, or for two classes the margin of ``classes_[1]``.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows to score.
+        """
         margins = self._margins(X)
         return margins[:, 0].copy() if margins.shape[1] == 1 else margins.copy()
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the class with the largest margin.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows to classify.
+        """
         winners = self._winners(self._margins(X))
         return self.classes_[winners]
 
     @available_if(_offers_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each class's calibrated probability. This needs ``probability=True``.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows to classify.
+        """
         margins = self._margins(X)
         if self.calibration_ is None:
             raise FoldwiseError("This model was fitted without probability=True. Fit it again.")
@@ -132,12 +218,3 @@ class MarginClassifier(ClassifierMixin, SVM):
             (winner, rival, f"{names[winner]} rather than {names[rival]}")
             for winner, rival in zip(winners, rivals, strict=True)
         ]
-
-
-def _class_weights(class_weight: Any, classes: np.ndarray, y: np.ndarray) -> np.ndarray:
-    if class_weight is None:
-        return np.ones(len(classes))
-    weights = compute_class_weight(class_weight, classes=classes, y=classes[y])
-    if not np.all(np.isfinite(weights) & (weights > 0)):
-        raise FoldwiseError(f"class_weight={class_weight!r}: give every class a weight above 0.")
-    return weights

@@ -7,8 +7,12 @@ share one such line, which makes this Platt's method with a bend.
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.special import log_softmax, softmax
+
+from foldwise.estimators.svm.distinct import DistinctRows
 
 Folds = Sequence[tuple[np.ndarray, np.ndarray]]
+FoldWeights = Sequence[tuple[np.ndarray, np.ndarray]]  # of each distinct row: to train, to test
 N_FOLDS = 5
 LEAST_SLOPE = 1e-3
 LEAST_SPREAD = 0.05  # margins that differ by less say more about the fold than about the row
@@ -24,26 +28,37 @@ def stratified_folds(y: np.ndarray) -> Folds:
     return [((fold_of != k).nonzero()[0], (fold_of == k).nonzero()[0]) for k in range(N_FOLDS)]
 
 
-def usable_folds(folds: Folds | None, y: np.ndarray) -> Folds:
+def usable_folds(folds: Folds | None, rows: DistinctRows) -> FoldWeights:
     """Keep the folds that have rows to test and at least two classes to learn from."""
-    positions = np.arange(len(y))
+    if folds is None:
+        positions = np.arange(len(rows.y))
+        weighed = [
+            (rows.weights * np.isin(positions, train), rows.weights * np.isin(positions, test))
+            for train, test in stratified_folds(rows.y)
+        ]
+    else:
+        weighed = [(rows.weights_of(train), rows.weights_of(test)) for train, test in folds]
     return [
-        (positions[train], positions[test])
-        for train, test in (stratified_folds(y) if folds is None else folds)
-        if len(test) and len(np.unique(y[train])) > 1
+        (train, test)
+        for train, test in weighed
+        if test.any() and len(np.unique(rows.y[train > 0])) > 1
     ]
 
 
 def calibrate(
-    held_out: Callable[[np.ndarray, np.ndarray], np.ndarray], folds: Folds, y: np.ndarray
+    held_out: Callable[[np.ndarray, np.ndarray], np.ndarray], folds: FoldWeights, y: np.ndarray
 ) -> np.ndarray:
-    """Return two slopes and an intercept for each column of ``held_out(train, test)``."""
+    """Return two slopes and an intercept for each column of the held-out margins.
+
+    ``held_out`` is given the training weights and the positions to test.
+    """
     n_classes = int(y.max()) + 1
     if not folds:
         return np.repeat([[1.0], [1.0], [0.0]], 1 if n_classes == 2 else n_classes, axis=1)
-    margins = np.concatenate([held_out(train, test) for train, test in folds])
-    truth = np.concatenate([y[test] for _, test in folds])
-    return _fit_lines(margins, _softened(truth, n_classes))
+    margins = np.concatenate([held_out(train, test.nonzero()[0]) for train, test in folds])
+    truth = np.concatenate([y[test > 0] for _, test in folds])
+    weights = np.concatenate([test[test > 0] for _, test in folds])
+    return _fit_lines(margins, _softened(truth, weights, n_classes), weights)
 
 
 def probabilities(margins: np.ndarray, lines: np.ndarray) -> np.ndarray:
@@ -55,10 +70,10 @@ def probabilities(margins: np.ndarray, lines: np.ndarray) -> np.ndarray:
     lead = margins[winners][:, None] - margins
     slivers = 1e-9 + LEAST_SLOPE * lead / (1 + lead)
     slivers[winners] = 0
-    return np.exp(_log_softmax(np.minimum(logits, logits[winners][:, None] - slivers)))
+    return softmax(np.minimum(logits, logits[winners][:, None] - slivers), axis=1)
 
 
-def _fit_lines(margins: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _fit_lines(margins: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
     from scipy.optimize import minimize
 
     width = margins.shape[1]
@@ -70,20 +85,21 @@ def _fit_lines(margins: np.ndarray, targets: np.ndarray) -> np.ndarray:
     pull = np.repeat([PULL, PULL, 1e-6], width)
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = _log_softmax(_per_class(np.einsum("frc,fc->rc", features, flat.reshape(3, width))))
-        errors = (np.exp(logs) - targets)[:, -width:]
-        value = pull @ (flat - prior) ** 2 / 2 - (targets * logs).sum()
+        logits = _per_class(np.einsum("frc,fc->rc", features, flat.reshape(3, width)))
+        logs = log_softmax(logits, axis=1)
+        errors = (np.exp(logs) - targets)[:, -width:] * weights[:, None]
+        value = pull @ (flat - prior) ** 2 / 2 - weights @ (targets * logs).sum(axis=1)
         gradient = pull * (flat - prior) + np.einsum("frc,rc->fc", features, errors).ravel()
-        return value / len(targets), gradient / len(targets)
+        return value / weights.sum(), gradient / weights.sum()
 
     bounds = [(LEAST_SLOPE, np.inf)] * (2 * width) + [(-np.inf, np.inf)] * width
     lines = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x.reshape(3, width)
     return np.vstack([lines[:2] / spread, lines[2] - (lines[:2] * means).sum(axis=0)])
 
 
-def _softened(truth: np.ndarray, n_classes: int) -> np.ndarray:
+def _softened(truth: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:
     """Platt's targets: n rows of a class justify a certainty of (n + 1) / (n + 2), no more."""
-    doubt = 1 / (np.bincount(truth)[truth] + 2)
+    doubt = 1 / (np.bincount(truth, weights)[truth] + 2)
     targets = np.repeat(doubt[:, None] / (n_classes - 1), n_classes, axis=1)
     targets[np.arange(len(truth)), truth] = 1 - doubt
     return targets
@@ -96,8 +112,3 @@ def _sides(margins: np.ndarray) -> np.ndarray:
 def _per_class(scores: np.ndarray) -> np.ndarray:
     """A lone column scores the second of two classes against a zero for the first."""
     return np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores
-
-
-def _log_softmax(logits: np.ndarray) -> np.ndarray:
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))

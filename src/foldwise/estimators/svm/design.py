@@ -18,6 +18,9 @@ class Design(Protocol):
     def times(self, weights: np.ndarray) -> np.ndarray:
         """Return every row's score."""
 
+    def sum_rows(self, amounts: np.ndarray) -> np.ndarray:
+        """Return the sum of the rows' features, each times its amount."""
+
 
 class Columns:
     """The table's own columns."""
@@ -30,6 +33,9 @@ class Columns:
 
     def times(self, weights: np.ndarray) -> np.ndarray:
         return self._X @ weights[:-1] + weights[-1]
+
+    def sum_rows(self, amounts: np.ndarray) -> np.ndarray:
+        return np.append(amounts @ self._X, amounts.sum())
 
 
 class Similarities:
@@ -55,6 +61,12 @@ class Similarities:
         for block in blocks(len(scores) - n_stored, self.width):
             _score(self._compute(self._X[n_stored:][block]), weights, scores[n_stored:][block])
         return scores
+
+    def sum_rows(self, amounts: np.ndarray) -> np.ndarray:
+        rows, total = amounts.nonzero()[0], np.zeros(self.width)
+        for block in blocks(len(rows), self.width):
+            total += amounts[rows[block]] @ self.take(rows[block])
+        return total
 
 
 def _with_constant(features: np.ndarray) -> np.ndarray:

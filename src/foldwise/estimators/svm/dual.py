@@ -15,10 +15,11 @@ from foldwise.estimators.svm.smo import improve, offsets
 WORKING_SET = 512  # its block of the kernel takes a megabyte; at most smo.LARGEST_SET
 STEPS_PER_ROW = 10  # then residuals are refreshed in double precision
 REDUCTION = 0.15  # of the gap, asked of one working set
+IMBALANCE = 1e-10  # of the coefficients' total size: what rounding may leave of their sum
 
 
 @dataclass(frozen=True)
-class Problem:
+class DualProblem:
     """One machine's task. ``rows`` are positions among the training rows; the rest follow it."""
 
     rows: np.ndarray
@@ -28,57 +29,69 @@ class Problem:
     epsilon: float = 0.0
 
 
-@dataclass(frozen=True)
-class Machine:
-    """Decides by ``Σ coefs · kernel(support, x) + intercept``."""
+@dataclass
+class DualSolution:
+    """Machines that each decide by ``Σ coefs · kernel(row, x) + intercept``.
 
-    support: np.ndarray
+    ``coefs`` is (classes - 1, rows), with one line for a lone machine. ``precise`` says that they
+    are too large for kernel values in single precision.
+    """
+
     coefs: np.ndarray
-    intercept: float
-    steps: int
-    converged: bool
-
-    def intercept_at_zero(self, gram: Gram) -> float:
-        """Return the intercept for rows as the user gives them, not as the kernel shifted them."""
-        return self.intercept - gram.shift(self.support, self.coefs)
+    intercepts: np.ndarray
+    steps: int = 0
+    converged: bool = True
+    precise: bool = False
 
 
-def solve_dual(gram: Gram, problem: Problem, tol: float, max_iter: int) -> Machine:
-    """Solve until no pair of rows violates the optimality conditions by ``tol``, as LIBSVM does."""
+def solve_dual(gram: Gram, problem: DualProblem, tol: float, max_iter: int) -> DualSolution:
+    """Solve until no pair of rows violates the optimality conditions by ``tol``, as LIBSVM does.
+
+    The verdict rests on residuals that are computed afresh from the final coefficients.
+    """
     rows, low, high, epsilon = problem.rows, problem.low, problem.high, problem.epsilon
     coefs, residuals = np.zeros(len(rows)), problem.targets.copy()
     gains, costs = np.empty(len(rows)), np.empty(len(rows))
     whole = len(rows) <= WORKING_SET
     chosen, kept, steps = np.arange(len(rows)), np.arange(0), 0
+    since_fresh, stalled, precise = np.zeros(len(rows)), False, False
     while True:
-        top, bottom, intercept = _survey(residuals, coefs, low, high, epsilon, gains, costs)
-        if top - bottom < tol or steps >= max_iter:
+        top, bottom, intercept = survey(residuals, coefs, low, high, epsilon, gains, costs)
+        gap = top - bottom
+        done = gap < tol or steps >= max_iter or stalled
+        if since_fresh.any() and (done or gram.rounding(rows, since_fresh) > max(tol, gap) / 2):
+            precise |= gram.rounding(rows, coefs) > tol / 2
+            support = coefs.nonzero()[0]
+            residuals = problem.targets - gram.combine(rows[support], coefs[support], rows, precise)
+            since_fresh[:], stalled = 0, False
+            continue
+        if done:
             break
         if not whole:
             chosen = _choose(gains, costs, top, bottom, kept)
         before = coefs[chosen]
         after = before.copy()
-        taken = improve(
-            gram.among(rows[chosen]),
+        steps += improve(
+            gram.among(rows[chosen], precise),
             (residuals[chosen] - intercept).astype(np.float32),
             after,
             low[chosen],
             high[chosen],
             epsilon,
-            max(0.9 * tol, 0.0 if whole else REDUCTION * (top - bottom)),
+            max(0.9 * tol, 0.0 if whole else REDUCTION * gap),
             min(STEPS_PER_ROW * WORKING_SET, max_iter - steps),
         )
         moved = after != before
-        changed = chosen[moved]
-        if not len(changed):
-            break  # rounding allows no further progress
-        steps += taken
+        changed, changes = chosen[moved], (after - before)[moved]
+        stalled = not len(changed)  # rounding allows no further progress
         coefs[chosen] = after
-        residuals -= gram.combine(rows[changed], (after - before)[moved], rows)
+        since_fresh[changed] += changes
+        residuals -= gram.combine(rows[changed], changes, rows)
         if not whole:
             kept = _worth_keeping(changed, kept, coefs, problem)
-    support = coefs.nonzero()[0]
-    return Machine(rows[support], coefs[support], intercept, steps, bool(top - bottom < tol))
+    intercepts = np.array([intercept - coefs @ gram.shifts[rows]])
+    converged = bool(gap < tol and is_feasible(coefs, low, high))
+    return DualSolution(coefs[None], intercepts, steps, converged, precise)
 
 
 def _choose(
@@ -97,7 +110,7 @@ def _choose(
 
 
 def _worth_keeping(
-    changed: np.ndarray, kept: np.ndarray, coefs: np.ndarray, problem: Problem
+    changed: np.ndarray, kept: np.ndarray, coefs: np.ndarray, problem: DualProblem
 ) -> np.ndarray:
     """Carry over rows left between their bounds, newest first, or the next set would undo them."""
     values = coefs[changed]
@@ -110,7 +123,17 @@ def _worth_keeping(
 
 
 @compiled()
-def _survey(
+def is_feasible(coefs: np.ndarray, low: np.ndarray, high: np.ndarray) -> bool:
+    """Say whether the coefficients lie within their bounds and sum to zero."""
+    total, size, within = 0.0, 0.0, True
+    for row in range(len(coefs)):
+        total, size = total + coefs[row], size + abs(coefs[row])
+        within &= low[row] <= coefs[row] <= high[row]
+    return within and abs(total) <= IMBALANCE * size
+
+
+@compiled()
+def survey(
     residuals: np.ndarray,
     coefs: np.ndarray,
     low: np.ndarray,

@@ -16,15 +16,17 @@ GAMMA = [StrOptions({"scale", "auto"}), Interval(Real, 0, None, closed="neither"
 BLOCK_BYTES = 2**20  # about a processor's cache
 LARGEST_VALUE = 1e30
 LOWEST_EXPONENT = -50.0  # further down lie subnormal numbers, which are slow
+SINGLE_ROUNDING = 1e-7
 
 
-def resolve_gamma(gamma: str | float, X: np.ndarray) -> float:
+def resolve_gamma(gamma: str | float, X: np.ndarray, weights: np.ndarray) -> float:
     """Return gamma as a number, with scikit-learn's meanings of "scale" and "auto"."""
     if not isinstance(gamma, str):
         return float(gamma)
     if gamma == "auto":
         return 1 / X.shape[1]
-    spread = float(X.var()) * X.shape[1]
+    deviations = X - np.average(X.mean(axis=1), weights=weights)
+    spread = float(np.average(np.einsum("ij,ij->i", deviations, deviations), weights=weights))
     return 1 / spread if spread > 1e-300 else 1.0
 
 
@@ -46,19 +48,18 @@ class Kernel:
 
 
 class KernelColumns:
-    """Gives the kernel between any rows and fixed ones: computed in double, kept in single."""
+    """Gives the kernel between any rows and fixed ones, in single precision unless ``precise``."""
 
-    def __init__(self, kernel: Kernel, fixed: np.ndarray) -> None:
-        self.kernel = kernel
+    def __init__(self, kernel: Kernel, fixed: np.ndarray, precise: bool = False) -> None:
+        self.kernel, self._dtype = kernel, np.float64 if precise else np.float32
         centered = kernel.name == "rbf" and len(fixed)
         self._center = middle(fixed) if centered else np.zeros(fixed.shape[1])
         self._fixed = fixed - self._center
         self._norms = np.einsum("ij,ij->i", self._fixed, self._fixed)
 
-    def __call__(self, rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        if out is None:
-            out = np.empty((len(rows), len(self._fixed)), np.float32)
-        for block in blocks(*out.shape):
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        out = np.empty((len(rows), len(self._fixed)), self._dtype)
+        for block in blocks(len(rows), len(self._fixed)):
             self._fill(rows[block] - self._center, out[block])
         return out
 
@@ -98,44 +99,63 @@ class RecentRows:
 
 
 class Gram:
-    """The kernel among the training rows. Its answers do not depend on the memory budget."""
+    """The kernel among the training rows. Its answers do not depend on the memory budget.
+
+    No value exceeds the product of its two rows' ``sizes``. A linear kernel measures rows from
+    their middle: take ``coefs @ shifts`` from an intercept to have it for the rows as given.
+    """
 
     def __init__(self, kernel: Kernel, X: np.ndarray) -> None:
         self.kernel = kernel
-        # The coefficients sum to zero, so a shift changes only a linear machine's intercept.
-        self._origin = middle(X) if kernel.name == "linear" else np.zeros(X.shape[1])
-        self._X = X - self._origin
-        self._matrix = None
+        origin = middle(X) if kernel.name == "linear" else np.zeros(X.shape[1])
+        self._X = X - origin
+        self.shifts = self._X @ origin
+        self.matrix = None
         thin = kernel.name == "linear" and X.shape[1] < len(X) // 4
         if 4 * len(X) ** 2 <= memory_budget() and not thin:
-            self._matrix = KernelColumns(kernel, self._X)(self._X)
+            self.matrix = KernelColumns(kernel, self._X)(self._X)
+        self.sizes = np.ones(len(X))
+        if kernel.name != "rbf":
+            bases = kernel.gamma * np.einsum("ij,ij->i", self._X, self._X) + abs(kernel.coef0)
+            self.sizes = np.minimum(bases, LARGEST_VALUE ** (1 / kernel.degree))
+            self.sizes **= kernel.degree / 2
 
     @cached_property
     def _recent(self) -> RecentRows:
         return RecentRows(self.kernel, self._X)
 
-    def shift(self, rows: np.ndarray, weights: np.ndarray) -> float:
-        """Return what a weighted sum of these rows gains when measured from zero."""
-        return float(weights @ self._X[rows] @ self._origin) if self._origin.any() else 0.0
+    def rounding(self, rows: np.ndarray, weights: np.ndarray) -> float:
+        """Estimate the largest error that single precision leaves in ``combine``."""
+        return 0.0 if self.kernel.name == "linear" else rounding_error(self.sizes[rows], weights)
 
-    def among(self, rows: np.ndarray) -> np.ndarray:
-        """Return the square block of these rows."""
-        if self._matrix is None:
-            return KernelColumns(self.kernel, self._X[rows])(self._X[rows])
-        return _gather(self._matrix, rows, np.empty((len(rows), len(rows)), np.float32))
+    def among(self, rows: np.ndarray, precise: bool = False) -> np.ndarray:
+        """Return the square block of these rows, in single precision.
 
-    def combine(self, rows: np.ndarray, weights: np.ndarray, at: np.ndarray) -> np.ndarray:
+        If ``precise``, it is centred before it is rounded, which saves the digits in which the
+        values differ. Steps that sum to zero have the same effect on either block.
+        """
+        if self.matrix is not None and not precise:
+            return gather(self.matrix, rows)
+        block = KernelColumns(self.kernel, self._X[rows], precise)(self._X[rows])
+        if precise:
+            block -= block.mean(axis=0)
+            block -= block.mean(axis=1, keepdims=True)
+        return block.astype(np.float32, copy=False)
+
+    def combine(
+        self, rows: np.ndarray, weights: np.ndarray, at: np.ndarray, precise: bool = False
+    ) -> np.ndarray:
         """Return the weighted sum of these rows of the matrix, at the given columns."""
         if self.kernel.name == "linear":
             return (self._X @ (weights @ self._X[rows]))[at]
-        if self._matrix is not None:
-            return add_rows(self._matrix, rows, weights, np.zeros(len(self._X)))[at]
-        if 2 * len(at) > len(self._X):  # else a whole row costs too much more than the part
+        if self.matrix is not None and not precise:
+            return add_rows(self.matrix, rows, weights, np.zeros(len(self._X)))[at]
+        if 2 * len(at) > len(self._X) and not precise:  # else whole rows are not worth keeping
             recent, total = self._recent, np.zeros(len(self._X))
             for block in blocks(len(rows), len(self._X)):
                 add_rows(recent.values, recent.fetch(rows[block]), weights[block], total)
             return total[at]
-        columns, total = KernelColumns(self.kernel, self._X[at]), np.zeros(len(at))
+        columns, total = KernelColumns(self.kernel, self._X[at], precise), np.zeros(len(at))
         for block in blocks(len(rows), len(at)):
             values = columns(self._X[rows[block]])
             add_rows(values, np.arange(len(values)), weights[block], total)
@@ -143,10 +163,20 @@ class Gram:
 
 
 @compiled()
+def rounding_error(sizes: np.ndarray, weights: np.ndarray) -> float:
+    """Estimate the largest error in a weighted sum of single-precision rows of the kernel."""
+    largest = squares = 0.0
+    for row in range(len(sizes)):
+        largest = max(largest, sizes[row])
+        squares += (sizes[row] * weights[row]) ** 2
+    return SINGLE_ROUNDING * largest * np.sqrt(squares)
+
+
+@compiled()
 def add_rows(
     matrix: np.ndarray, rows: np.ndarray, weights: np.ndarray, total: np.ndarray
 ) -> np.ndarray:
-    """Add weighted rows of a single-precision matrix to a double-precision total."""
+    """Add weighted rows of a matrix to a double-precision total."""
     for place in range(len(rows)):
         row, weight = matrix[rows[place]], weights[place]
         for column in range(len(total)):
@@ -155,7 +185,9 @@ def add_rows(
 
 
 @compiled()
-def _gather(matrix: np.ndarray, rows: np.ndarray, out: np.ndarray) -> np.ndarray:
+def gather(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Copy the square block of these rows."""
+    out = np.empty((len(rows), len(rows)), np.float32)
     for place in range(len(rows)):
         row = matrix[rows[place]]
         for column in range(len(rows)):

@@ -3,6 +3,9 @@
 Both come down to one smooth problem, in which a row pulls on the weights with a force of
 ``clip(stiffness · shortfall + preload, 0, cap)``. The squared hinge is that with no preload and no
 cap. The hinge is a short series of them: the augmented Lagrangian method.
+
+The forces are a feasible point of the dual problem, so the duality gap bounds how far the
+objective lies above its minimum. It is computed afresh before a fit is called converged.
 """
 
 from dataclasses import dataclass
@@ -16,6 +19,7 @@ from foldwise.estimators.svm.gram import blocks
 STIFFENING = 5.0
 STIFFEST = 1e4
 ROUNDING = 1e-14
+POLISHING_STEPS = 30
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,19 @@ class Plane:
 def solve_squared_hinge(
     design: Design, signs: np.ndarray, costs: np.ndarray, tol: float, max_iter: int
 ) -> Plane:
-    """Minimise the squared hinge objective. A row with no cost plays no part."""
-    descent = _Descent(design, signs)
+    """Minimise the squared hinge objective, until the duality gap is at most ``tol`` of it."""
+    descent, stiffness = _Descent(design, signs), 2 * costs
     uncapped, unloaded = np.full(len(signs), np.inf), np.zeros(len(signs))
-    converged = descent.settle(2 * costs, unloaded, uncapped, tol**2, max_iter)
-    return Plane(descent.weights, descent.steps, converged)
+    descent.settle(stiffness, unloaded, uncapped, max(tol**2, ROUNDING), max_iter)
+    for _ in range(POLISHING_STEPS):
+        descent.refresh_shortfalls()
+        descent.forces = stiffness * np.maximum(descent.shortfalls, 0)
+        gap = descent.imbalance()
+        objective = (descent.forces @ descent.shortfalls + descent.weights @ descent.weights) / 2
+        if gap <= tol * objective:
+            return Plane(descent.weights, descent.steps, True)
+        descent.settle(stiffness, unloaded, uncapped, 0.0, min(descent.steps + 1, max_iter))
+    return Plane(descent.weights, descent.steps, False)
 
 
 def solve_hinge(
@@ -41,10 +53,12 @@ def solve_hinge(
     """Minimise the hinge objective, until the duality gap is at most ``tol`` of it."""
     descent, stiffness = _Descent(design, signs), 1.0
     while descent.steps < max_iter:
-        settled = descent.settle(stiffness * costs, descent.forces, costs, tol / 100, max_iter)
+        descent.settle(stiffness * costs, descent.forces, costs, max(tol / 100, ROUNDING), max_iter)
+        descent.refresh_shortfalls()
         loss = costs @ np.maximum(descent.shortfalls, 0)
+        allowed = tol * (loss + descent.weights @ descent.weights / 2)
         gap = loss - descent.forces @ descent.shortfalls
-        if settled and gap <= tol * (loss + descent.weights @ descent.weights / 2):
+        if gap <= allowed and gap + descent.imbalance() <= allowed:
             return Plane(descent.weights, descent.steps, True)
         stiffness = min(stiffness * STIFFENING, STIFFEST)
     return Plane(descent.weights, descent.steps, False)
@@ -58,24 +72,31 @@ class _Descent:
         self.weights, self.pull = np.zeros(design.width), np.zeros(design.width)
         self.shortfalls, self.forces = np.ones(len(signs)), np.zeros(len(signs))
 
+    def refresh_shortfalls(self) -> None:
+        self.shortfalls = 1 - self.signs * self.design.times(self.weights)
+
+    def imbalance(self) -> float:
+        """Sum the forces afresh, and return the duality gap's term ½‖weights − pull‖²."""
+        self.pull = self.design.sum_rows(self.signs * self.forces)
+        return float((self.weights - self.pull) @ (self.weights - self.pull)) / 2
+
     def settle(
         self, stiffness: np.ndarray, preload: np.ndarray, cap: np.ndarray, tol: float, max_iter: int
-    ) -> bool:
-        """Step until the gain in sight is at most ``tol`` of the objective. Say if it is."""
+    ) -> None:
+        """Step until the gain in sight is at most ``tol`` of the objective."""
         while self.steps < max_iter:
             self.steps += 1
             loads = stiffness * self.shortfalls + preload
             direction = self._direction(loads, stiffness, cap)
             gain = (self.pull - self.weights) @ direction
             size = self.weights @ self.weights + self.forces @ abs(self.shortfalls)
-            if gain <= max(tol, ROUNDING) * size:
-                return True
+            if gain <= tol * size:
+                return
             rates = self.signs * self.design.times(direction)
             along, squared = self.weights @ direction, direction @ direction
             length = _best_length(loads, stiffness, cap, rates, along, squared, gain)
             self.weights += length * direction
             self.shortfalls -= length * rates
-        return False
 
     def _direction(self, loads: np.ndarray, stiffness: np.ndarray, cap: np.ndarray) -> np.ndarray:
         """Update the forces and return Newton's step, reading only the rows that matter to it."""

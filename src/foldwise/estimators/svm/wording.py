@@ -1,13 +1,12 @@
-"""A score in words: its largest parts by name, and the rest as one sum."""
+"""A score in words: its largest parts by name, or the training rows that did most for it."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from foldwise.core.naming import Naming
-from foldwise.estimators.geometric import row_numbers
-
 MAX_PARTS = 5
+MAX_ROWS = 3
+NEGLIGIBLE = 1e-15  # a row this far away has no real part
 
 
 def describe_sum(parts: np.ndarray, names: Sequence[str] | np.ndarray, baseline: float) -> str:
@@ -19,5 +18,16 @@ def describe_sum(parts: np.ndarray, names: Sequence[str] | np.ndarray, baseline:
     return f"{parts.sum() + baseline:.4g} = {', '.join(words)}"
 
 
-def row_names(positions: np.ndarray, naming: Naming) -> list[str]:
-    return [f"row {number}" for number in row_numbers(positions, naming)]
+def describe_rows(
+    parts: np.ndarray, numbers: np.ndarray, baseline: float, rises: bool, itemized: bool
+) -> str:
+    """Word a score whose parts come from training rows. Name those that raise it, or lower it."""
+    if itemized:
+        return describe_sum(parts, [f"row {number}" for number in numbers], baseline)
+    score, pushes = f"{parts.sum() + baseline:.4g}", parts if rises else -parts
+    strongest = np.argsort(-pushes, kind="stable")[:MAX_ROWS]
+    named = [str(numbers[place]) for place in strongest if pushes[place] > NEGLIGIBLE]
+    if not named:
+        return score
+    rows = f"training row{'s' * (len(named) > 1)} {', '.join(named)}"
+    return f"{score}, {'raised' if rises else 'lowered'} most by {rows}"

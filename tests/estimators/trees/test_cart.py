@@ -47,8 +47,13 @@ def test_classifier_agrees_with_scikit_learn(criterion, limits, holes):
 def test_weighted_regressor_agrees_with_scikit_learn(limits, holes):
     X, y, weights = numbers(2, holes)
     weights[::50] = 0
+    if "min_samples_leaf" in limits or "min_samples_split" in limits:  # these count weight
+        weights = np.ceil(2 * weights).astype(int)
+        rows = X.repeat(weights, axis=0), y.repeat(weights)
+    else:
+        rows = X, y, weights
     ours = CARTRegressor(**limits).fit(X, y, weights)
-    theirs = DecisionTreeRegressor(random_state=0, **limits).fit(X, y, weights)
+    theirs = DecisionTreeRegressor(random_state=0, **limits).fit(*rows)
     assert ours.get_n_leaves() == theirs.get_n_leaves()
     np.testing.assert_allclose(ours.predict(X[weights > 0]), theirs.predict(X[weights > 0]))
 

@@ -7,11 +7,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
-    _check_sample_weight,
     assert_all_finite,
     check_consistent_length,
     check_is_fitted,
@@ -19,35 +18,50 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from foldwise.core.describing import Description
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
 from foldwise.core.private_sklearn import Interval
-from foldwise.core.sharing import LastQuery
+from foldwise.estimators.siblings import (
+    SiblingEstimator,
+    check_variants,
+    copy_inputs,
+    link_siblings,
+)
+from foldwise.estimators.stored_arrays import check_common_state, require
+from foldwise.estimators.weights import row_weights
 
+from .checking import check_tree
 from .cutting import cut_at_depth
 from .encoding import Categories, as_table, encode, find_categories
 from .gains import gains_at
 from .growing import grow
-from .layout import CART, NONE, UNLIMITED, Rule, Table, Tree
+from .layout import CART, NONE, UNLIMITED, SplitRule, TrainingTable, Tree
 from .routing import answer, level_ties
 from .sorting import sort_columns
 from .wording import Wording, empty_branches
 
-_LEARNED_FROM_ROWS = ("n_features_in_", "feature_names_in_", "categories_", "classes_")
+MAX_NODES_SHOWN = 40
+MAX_DEPTH_SHOWN = 6
+MAX_RULES_SHOWN = 200
+MAX_CELLS_FOR_ALL_GAINS = 200_000
 
 
-class BaseTree(BaseEstimator, ABC):
+class BaseTree(SiblingEstimator, ABC):
+    """Base of the four trees. A subclass says how to split and how to prune."""
+
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "max_depth": [Interval(Integral, 1, None, closed="left"), None]
     }
     _method: ClassVar[int]
-    _query: LastQuery[np.ndarray] | None = None
+    _weighted = False
     max_depth: int | None
+    n_features_in_: int
     categories_: Categories
     tree_: Tree
 
     @abstractmethod
-    def _rule(self, rows: int) -> Rule:
+    def _rule(self, weights: np.ndarray) -> SplitRule:
         """Say how this variant splits. Variants with equal rules share one grown tree."""
 
     @abstractmethod
@@ -56,10 +70,10 @@ class BaseTree(BaseEstimator, ABC):
     def _gaps(self, columns: np.ndarray) -> np.ndarray:
         return np.zeros(len(columns))
 
-    def _settle_thresholds(self, tree: Tree, table: Table) -> Tree:
+    def _settle_thresholds(self, tree: Tree, table: TrainingTable) -> Tree:
         return tree
 
-    def _prune(self, tree: Tree, table: Table) -> Tree:
+    def _prune(self, tree: Tree, table: TrainingTable, weights: np.ndarray) -> Tree:
         return tree
 
     def __sklearn_tags__(self) -> Tags:
@@ -71,24 +85,44 @@ class BaseTree(BaseEstimator, ABC):
         return hasattr(self, "tree_")
 
     def shared_parameters(self) -> Collection[str]:
+        """Name the parameters in which variants fitted together may differ: all of them."""
         return tuple(self._parameter_constraints)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow the tree, and prune it.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Numbers, and in a DataFrame also categories. Cells may be missing.
+        y : array-like of shape (n_samples,)
+            The targets.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 counts as the row twice, and 0 as no row.
+        """
+        self.fit_together([self], X, y, sample_weight)
+        return self
 
     @classmethod
     def fit_together(
         cls, variants: Sequence[Self], X: Any, y: Any, sample_weight: Any = None
     ) -> None:
-        """Sort once, grow once for each way of splitting, and cut a tree for each variant."""
-        for variant in variants:
-            variant._validate_params()
-        first = variants[0]
+        """Sort once, grow once for each way of splitting, and cut a tree for each variant.
+
+        Parameters
+        ----------
+        variants : sequence of estimators
+            Of this class, with any parameters. Each is fitted in place.
+        X, y, sample_weight
+            As in ``fit``.
+        """
+        first = check_variants(variants)
         table, weights = first._training_table(X, y, sample_weight, reset=True)
-        learned = {name: vars(first)[name] for name in _LEARNED_FROM_ROWS if name in vars(first)}
-        query: LastQuery[np.ndarray] | None = LastQuery() if len(variants) > 1 else None
-        by_rule: dict[Rule, list[Self]] = {}
+        copy_inputs(variants, "categories_", "classes_", "_weighted")
+        link_siblings(variants)
+        by_rule: dict[SplitRule, list[Self]] = {}
         for variant in variants:
-            variant.__dict__.pop("feature_names_in_", None)
-            variant.__dict__.update(learned, _query=query)
-            by_rule.setdefault(variant._rule(len(weights)), []).append(variant)
+            by_rule.setdefault(variant._rule(weights), []).append(variant)
         entries = sort_columns(table)
         while by_rule:
             rule, group = by_rule.popitem()
@@ -96,7 +130,7 @@ class BaseTree(BaseEstimator, ABC):
             grown = grow(table, entries.copy() if by_rule else entries, weights, rule, max(depths))
             grown = first._settle_thresholds(grown, table)
             for variant, depth in zip(group, depths, strict=True):
-                variant.tree_ = variant._prune(cut_at_depth(grown, depth), table)
+                variant.tree_ = variant._prune(cut_at_depth(grown, depth), table, weights)
 
     def get_n_leaves(self) -> int:
         """Count the leaves, those of empty branches included."""
@@ -106,21 +140,44 @@ class BaseTree(BaseEstimator, ABC):
         return int((nodes["feature"] == NONE).sum() + empty.sum())
 
     def get_depth(self) -> int:
+        """Count the splits on the longest path."""
         self._require_fit()
         return int(self.tree_["nodes"]["depth"].max())
 
     def rules(self, naming: Naming | None = None) -> list[str]:
-        """Return one rule for each leaf, from left to right."""
+        """Return one rule for each leaf, from left to right.
+
+        Parameters
+        ----------
+        naming : Naming, default=None
+            The user's names and units.
+        """
         return self._wording(naming).rules()
 
     def describe(
         self, max_depth: int | None = None, naming: Naming | None = None
     ) -> list[dict[str, Any]]:
-        """Return the nodes in preorder as plain JSON. Their ids do not depend on ``max_depth``."""
+        """Return the nodes in preorder as plain JSON.
+
+        Parameters
+        ----------
+        max_depth : int, default=None
+            Leave out deeper nodes. The ids of the others stay the same.
+        naming : Naming, default=None
+            The user's names and units.
+        """
         return self._wording(naming).describe(max_depth)
 
     def explain(self, X: Any, naming: Naming | None = None) -> list[str]:
-        """Return the rule that each row follows."""
+        """Return the rule that each row follows.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            The rows to explain.
+        naming : Naming, default=None
+            The user's names and units.
+        """
         columns = self._columns(X)
         return self._wording(naming).explain(columns, *self._answer(columns))
 
@@ -132,15 +189,78 @@ class BaseTree(BaseEstimator, ABC):
         naming: Naming | None = None,
         sample_weight: Any = None,
     ) -> pd.DataFrame:
-        """Score each feature's best split at a node of ``describe``, given the training rows."""
+        """Score each feature's best split at one node.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The training rows and their targets.
+        node : int, default=0
+            An id from ``describe``.
+        naming : Naming, default=None
+            The user's names and units.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weights that the tree was fitted with.
+        """
         wording = self._wording(naming)
         table, weights = self._training_table(X, y, sample_weight, reset=False)
-        rule = self._rule(len(weights))
+        rule = self._rule(weights)
         path = wording.path_to_id(node)
         gains = gains_at(self.tree_, path, table, weights, rule, self._settle_thresholds)
         gains["threshold"] = gains["threshold"] * wording.scale + wording.center
         gains.insert(0, "feature", wording.features)
         return gains
+
+    def summarize(
+        self, X: Any, y: np.ndarray, naming: Naming, detailed: bool, sample_weight: Any = None
+    ) -> Description:
+        """Describe the tree as plain data: its size, top nodes, rules and tables of gains.
+
+        Parameters
+        ----------
+        X, y : array-like
+            The training rows and their targets.
+        naming : Naming
+            The user's names and units.
+        detailed : bool
+            If false, give only the size.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weights that the tree was fitted with. If they are left out, so are the gains.
+        """
+        leaves = self.get_n_leaves()
+        summary: Description = {
+            "facts": {"leaves": float(leaves), "depth": float(self.get_depth())}
+        }
+        if not detailed:
+            return summary
+        wording = self._wording(naming)
+        nodes = wording.describe(1)
+        for depth in range(2, MAX_DEPTH_SHOWN + 1):
+            if len(deeper := wording.describe(depth)) > MAX_NODES_SHOWN:
+                break
+            nodes = deeper
+        splits = [node["id"] for node in nodes if node["feature"] is not None]
+        splits = splits[: max(1, MAX_CELLS_FOR_ALL_GAINS // (len(y) * len(self.categories_)))]
+        summary["tree"] = nodes
+        summary["rules"] = wording.rules() if leaves <= MAX_RULES_SHOWN else []
+        summary["gains"] = {
+            node: self.gain_table(X, y, node, naming, sample_weight).to_dict("records")
+            for node in ([] if self._weighted and sample_weight is None else splits)
+        }
+        return summary
+
+    def check_state(self) -> None:
+        """Raise ValueError unless the restored arrays form a tree on these columns."""
+        check_common_state(self)
+        categories: Any = getattr(self, "categories_", None)
+        require(isinstance(categories, list), "categories_")
+        require(len(categories) == self.n_features_in_, "categories_")
+        require([isinstance(levels, list | None) for levels in categories], "categories_")
+        tree = getattr(self, "tree_", None)
+        check_tree(tree, categories, self._n_outputs(), self._method != CART)
+
+    def _n_outputs(self) -> int:
+        return len(getattr(self, "classes_", [None]))
 
     def _require_fit(self) -> None:
         if not self.__sklearn_is_fitted__():  # the full check is slow beside a small prediction
@@ -152,36 +272,46 @@ class BaseTree(BaseEstimator, ABC):
 
     def _training_table(
         self, X: Any, y: Any, sample_weight: Any, reset: bool
-    ) -> tuple[Table, np.ndarray]:
+    ) -> tuple[TrainingTable, np.ndarray]:
         if y is None:
             raise FoldwiseError("A tree requires y to be passed, but the target y is None.")
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")
-        columns = self._encode(X, reset)
-        check_consistent_length(columns.T, y)
-        target, weights = self._encode_target(y, reset), np.ones(len(y))
-        if sample_weight is not None:
-            if is_classifier(self):
-                raise FoldwiseError("Tree classifiers take no sample_weight. Leave it out.")
-            weights = _check_sample_weight(sample_weight, target, ensure_non_negative=True)
-            counted = weights > 0
-            if not counted.all():
-                columns = columns.compress(counted, axis=1)
-                target, weights = target[counted], weights[counted]
-        levels = np.array([len(levels or ()) for levels in self.categories_], np.int64)
-        gaps, outputs = self._gaps(columns), len(getattr(self, "classes_", [None]))
-        return Table(columns, levels, gaps, np.zeros_like(levels), target, outputs), weights
-
-    def _encode(self, X: Any, reset: bool = False) -> np.ndarray:
-        cells = as_table(X, None if reset else self.categories_)
-        validate_data(self, X if hasattr(X, "shape") else cells, reset=reset, skip_check_array=True)
+        cells = self._cells(X, reset)
+        check_consistent_length(cells, y)
+        weights = row_weights(sample_weight, y)
+        if reset:
+            self._weighted = bool((weights != 1).any())
+        if not (counted := weights > 0).all():
+            cells, y, weights = cells[counted], y[counted], weights[counted]
+        if self._method != CART and len(weights) > 1 and weights.sum() < 2:
+            raise FoldwiseError(
+                f"The weights add up to {weights.sum():g}, too little to split: a weight counts as "
+                "that many rows. Scale them to a mean of 1."
+            )
         if reset:
             self.categories_ = find_categories(cells)
-        return encode(cells, self.categories_)
+        columns, target = encode(cells, self.categories_), self._encode_target(y, reset)
+        levels = np.array([len(levels or ()) for levels in self.categories_], np.int64)
+        gaps, crowds = self._gaps(columns), np.zeros_like(levels)
+        return TrainingTable(columns, levels, gaps, crowds, target, self._n_outputs()), weights
+
+    def _cells(self, X: Any, reset: bool = False) -> pd.DataFrame | np.ndarray:
+        cells = as_table(X, None if reset else self.categories_)
+        if reset or not self._has_training_columns(X):
+            named = X if hasattr(X, "shape") else cells
+            validate_data(self, named, reset=reset, skip_check_array=True)
+        return cells
+
+    def _has_training_columns(self, X: Any) -> bool:
+        """Recognise the usual case, since scikit-learn's check takes longer than a few rows do."""
+        if not hasattr(self, "feature_names_in_"):
+            return isinstance(X, np.ndarray) and X.shape[1] == self.n_features_in_
+        return isinstance(X, pd.DataFrame) and X.columns.tolist() == self.feature_names_in_.tolist()
 
     def _columns(self, X: Any) -> np.ndarray:
         self._require_fit()
-        return self._query.get(X, lambda: self._encode(X)) if self._query else self._encode(X)
+        return self._once_per_query(X, lambda: encode(self._cells(X), self.categories_))
 
     def _answer(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         tree, blends, classifies = self.tree_, self._method != CART, hasattr(self, "classes_")
@@ -189,17 +319,29 @@ class BaseTree(BaseEstimator, ABC):
 
 
 class BaseTreeClassifier(ClassifierMixin, BaseTree):
+    """Base of the three classification trees."""
+
     classes_: np.ndarray
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self.fit_together([self], X, y)
-        return self
-
     def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each class's share of the training weight in each row's leaf.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the training columns. Cells may be missing.
+        """
         probabilities = self._answer(self._columns(X))[0]
         return probabilities if self._method == CART else level_ties(probabilities)
 
     def predict(self, X: Any) -> np.ndarray:
+        """Return the heaviest class of each row's leaf.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n_samples, n_features)
+            Rows with the training columns. Cells may be missing.
+        """
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 

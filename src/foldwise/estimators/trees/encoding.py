@@ -25,6 +25,9 @@ def as_table(X: Any, categories: Categories | None = None) -> pd.DataFrame | np.
         return X
     if categories and any(levels is not None for levels in categories):
         return pd.DataFrame(check_array(X, dtype=object, ensure_all_finite=False))
+    ready = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
+    if ready and not np.isinf(X).any():  # the full check takes longer than a few rows do
+        return X
     return check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from foldwise.core.errors import FoldwiseError
 
 from .growing import grow
-from .layout import CART, GINI, NONE, SQUARED_ERROR, Rule, Table, Tree
+from .layout import CART, GINI, NONE, SQUARED_ERROR, SplitRule, TrainingTable, Tree
 from .routing import EVERY_BRANCH, follow
 from .sorting import sort_columns
 
@@ -17,10 +17,10 @@ from .sorting import sort_columns
 def gains_at(
     tree: Tree,
     path: list[int],
-    table: Table,
+    table: TrainingTable,
     weights: np.ndarray,
-    rule: Rule,
-    settle_thresholds: Callable[[Tree, Table], Tree],
+    rule: SplitRule,
+    settle_thresholds: Callable[[Tree, TrainingTable], Tree],
 ) -> pd.DataFrame:
     """Grow a one-split tree for each feature on the rows at the end of ``path``, and score it."""
     weights = _weights_at(tree, path, table, weights, rule)
@@ -40,7 +40,7 @@ def gains_at(
 
 
 def _weights_at(
-    tree: Tree, path: list[int], table: Table, weights: np.ndarray, rule: Rule
+    tree: Tree, path: list[int], table: TrainingTable, weights: np.ndarray, rule: SplitRule
 ) -> np.ndarray:
     nodes = tree["nodes"]
     for at, child in pairwise(path):
@@ -51,14 +51,16 @@ def _weights_at(
     return weights
 
 
-def _one_column(table: Table, feature: int, rows: np.ndarray) -> Table:
+def _one_column(table: TrainingTable, feature: int, rows: np.ndarray) -> TrainingTable:
     one = [feature]
     columns = table.columns[one].compress(rows, axis=1)
     levels, gaps, crowds = table.levels[one], table.gaps[one], table.crowds[one]
-    return Table(columns, levels, gaps, crowds, table.target[rows], table.outputs)
+    return TrainingTable(columns, levels, gaps, crowds, table.target[rows], table.outputs)
 
 
-def _score(stump: Tree, table: Table, weights: np.ndarray, rule: Rule) -> dict[str, float]:
+def _score(
+    stump: Tree, table: TrainingTable, weights: np.ndarray, rule: SplitRule
+) -> dict[str, float]:
     nodes = stump["nodes"]
     root = nodes[0]
     if root["feature"] == NONE:

@@ -15,9 +15,10 @@ from .layout import (
     RANK_SHIFT,
     SLACK,
     SQUARED_ERROR,
-    Rule,
-    Table,
+    SplitRule,
+    TrainingTable,
     Tree,
+    at_least,
     inner,
     kernel,
     make_leaf,
@@ -27,8 +28,8 @@ from .parting import part_at_cut, part_by_subset, part_by_value
 from .sorting import deal_entries, is_constant, join_entries
 from .splits import (
     WHOLE,
-    Place,
-    Split,
+    NodeTotals,
+    ScoredSplit,
     purity,
     split_by_value,
     split_number,
@@ -47,13 +48,15 @@ class Scratch(NamedTuple):
     logs: np.ndarray
 
 
-def grow(table: Table, entries: np.ndarray, weights: np.ndarray, rule: Rule, depth: int) -> Tree:
+def grow(
+    table: TrainingTable, entries: np.ndarray, weights: np.ndarray, rule: SplitRule, depth: int
+) -> Tree:
     """Grow down to ``depth``. This uses up ``entries``."""
     whole = np.arange(len(weights) + 2.0 if rule.criterion == ENTROPY else 1.0)
     most_groups = table.levels.max() + 1
     scratch = Scratch(
         sums=np.zeros((3, table.outputs)),
-        groups=np.zeros((most_groups, table.outputs + 2)),
+        groups=np.zeros((most_groups, table.outputs + 1)),
         sides=np.zeros((len(entries), most_groups), np.int8),
         labels=np.zeros(table.outputs, np.int32),
         logs=whole * np.log2(np.maximum(whole, 1)),
@@ -64,11 +67,16 @@ def grow(table: Table, entries: np.ndarray, weights: np.ndarray, rule: Rule, dep
 
 @kernel
 def _grow(
-    table: Table, entries: np.ndarray, cases: np.ndarray, rule: Rule, depth: int, scratch: Scratch
+    table: TrainingTable,
+    entries: np.ndarray,
+    cases: np.ndarray,
+    rule: SplitRule,
+    depth: int,
+    scratch: Scratch,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     nodes, values = np.zeros(1, NODE), np.empty((1, table.outputs))
     subsets, branch = np.empty(0, np.int32), np.empty(len(cases), np.int64)
-    splits = [Split(0.0, 0.0, NONE, NONE) for _ in range(len(entries))]
+    splits = [ScoredSplit(0.0, 0.0, NONE, NONE) for _ in range(len(entries))]
     n_nodes, n_subsets = 1, 0
     # A waiting node has its own stretch of cases, and a share of those in a second stretch.
     waiting = [(0, entries, cases, 0, len(cases), 0, 0, 0.0)]
@@ -76,18 +84,18 @@ def _grow(
         at, entries, cases, start, stop, first, last, share = waiting.pop()
         node = nodes[at]
         own = join_cases(cases[start:stop], cases[first:last], share)
-        place = _summarise(node, values[at], own, table.target, rule, scratch)
-        size = len(own) if rule.method == CART else place.weight
-        if node["depth"] >= depth or node["impurity"] == 0 or size < rule.min_split - SLACK:
+        totals = _summarise(node, values[at], own, table.target, rule, scratch)
+        too_light = totals.weight < at_least(rule.min_split)
+        if node["depth"] >= depth or node["impurity"] == 0 or too_light:
             continue
         if first < last:
             entries = join_entries(entries, start, stop, first, last)
             cases, start, stop = own, 0, len(own)
-        _search(table, entries, cases, start, stop, place, rule, scratch, splits)
+        _search(table, entries, cases, start, stop, totals, rule, scratch, splits)
         if rule.method == C45 and rule.screen:
-            feature = _best_ratio(splits, table.levels, len(table.target))
+            feature = _best_ratio(splits, table.levels, nodes[0]["weight"])
         else:
-            feature = _best_gain(splits, place.tolerance / place.weight)
+            feature = _best_gain(splits, totals.tolerance / totals.weight)
         if feature == NONE:
             continue
 
@@ -137,14 +145,14 @@ def _summarise(
     value: np.ndarray,
     cases: np.ndarray,
     target: np.ndarray,
-    rule: Rule,
+    rule: SplitRule,
     scratch: Scratch,
-) -> Place:
+) -> NodeTotals:
     """Fill in the node as a leaf, and give its cases their labels and amounts."""
     make_leaf(node)
     if rule.criterion == SQUARED_ERROR:
         scratch.sums[WHOLE, 0] = _centre(node, value, cases, target)
-        return Place(node["weight"], 1, ROUNDING * node["weight"] * node["impurity"])
+        return NodeTotals(node["weight"], 1, ROUNDING * node["weight"] * node["impurity"])
     weight = node["weight"] = count_classes(cases, target, value)
     labels, heaviest = 0, 0.0  # only the classes present get a label, which shortens every scan
     for k in range(len(value)):
@@ -157,8 +165,9 @@ def _summarise(
         cases[i]["amount"] = cases[i]["weight"]
     ceiling = 0.0 if rule.criterion == ENTROPY else 1.0
     impurity = ceiling - purity(scratch.sums, WHOLE, labels, weight, rule, scratch.logs) / weight
-    node["impurity"] = impurity if weight - heaviest >= SLACK else 0.0
-    return Place(weight, labels, weight * (SLACK if rule.method == C45 else ROUNDING))
+    mixed = labels > 1 if rule.method == CART else weight - heaviest >= SLACK
+    node["impurity"] = impurity if mixed else 0.0
+    return NodeTotals(weight, labels, weight * (SLACK if rule.method == C45 else ROUNDING))
 
 
 @inner
@@ -182,15 +191,15 @@ def _centre(node: np.void, value: np.ndarray, cases: np.ndarray, target: np.ndar
 
 @inner
 def _search(
-    table: Table,
+    table: TrainingTable,
     entries: np.ndarray,
     cases: np.ndarray,
     start: int,
     stop: int,
-    place: Place,
-    rule: Rule,
+    totals: NodeTotals,
+    rule: SplitRule,
     scratch: Scratch,
-    splits: list[Split],
+    splits: list[ScoredSplit],
 ) -> None:
     sums, groups, logs = scratch.sums, scratch.groups, scratch.logs
     rival = -np.inf  # C4.5 needs every column's gain; the others need only the best
@@ -198,25 +207,25 @@ def _search(
         if f and rule.method != C45:
             rival = max(rival, splits[f - 1].gain)
         if is_constant(entries, f, start, stop):
-            splits[f] = Split(-np.inf, 0.0, NONE, NONE)
+            splits[f] = ScoredSplit(-np.inf, 0.0, NONE, NONE)
             continue
         line = entries[f, start:stop]
         if table.levels[f] == 0:
             column, gap, crowd = table.columns[f], table.gaps[f], table.crowds[f]
             splits[f] = split_number(
-                line, cases, column, gap, crowd, table.outputs, rival, place, rule, sums, logs
+                line, cases, column, gap, crowd, table.outputs, rival, totals, rule, sums, logs
             )
             continue
-        count = sum_groups(line, cases, place.labels, groups)
+        count = sum_groups(line, cases, totals.labels, groups)
         if rule.method == CART:
-            splits[f] = split_by_subset(groups, scratch.sides[f, :count], place, rule, sums, logs)
+            splits[f] = split_by_subset(groups, scratch.sides[f, :count], totals, rule, sums, logs)
         else:
             known = count - (line[-1] >> RANK_SHIFT == MISSING_RANK)
-            splits[f] = split_by_value(groups, known, place, rule, sums, logs)
+            splits[f] = split_by_value(groups, known, totals, rule, sums, logs)
 
 
 @inner
-def _best_gain(splits: list[Split], tolerance: float) -> int:
+def _best_gain(splits: list[ScoredSplit], tolerance: float) -> int:
     chosen, best = NONE, -np.inf
     for feature in range(len(splits)):
         if splits[feature].gain > best + tolerance:
@@ -225,7 +234,7 @@ def _best_gain(splits: list[Split], tolerance: float) -> int:
 
 
 @inner
-def _best_ratio(splits: list[Split], levels: np.ndarray, rows: int) -> int:
+def _best_ratio(splits: list[ScoredSplit], levels: np.ndarray, rows: float) -> int:
     """Choose the best gain ratio among the columns of at least average gain.
 
     Columns with very many categories would inflate the average, so they count only if all are such.

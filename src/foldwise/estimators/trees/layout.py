@@ -57,8 +57,11 @@ class Tree(TypedDict):
     subsets: np.ndarray
 
 
-class Rule(NamedTuple):
-    """All that decides a split. Without ``screen``, C4.5 accepts a split however poor."""
+class SplitRule(NamedTuple):
+    """All that decides a split. The limits are weights.
+
+    Without ``screen``, C4.5 accepts a split however poor.
+    """
 
     method: int
     criterion: int
@@ -67,7 +70,7 @@ class Rule(NamedTuple):
     screen: bool = True
 
 
-class Table(NamedTuple):
+class TrainingTable(NamedTuple):
     """Training rows, a column to a line. ``levels`` counts categories, and is 0 for numbers.
 
     Values no more than ``gaps`` apart are not parted; they differ in rank by ``crowds`` at most.
@@ -91,6 +94,12 @@ def with_room(array: np.ndarray, length: int) -> np.ndarray:
     for i in range(len(old)):
         new[i] = old[i]
     return longer
+
+
+@lean
+def at_least(limit: float) -> float:
+    """Return the least weight that meets a limit, allowing for rounding."""
+    return limit - SLACK * min(limit, 1.0)
 
 
 @lean

@@ -7,7 +7,7 @@ all the branches get the number after the last.
 import numpy as np
 
 from .layout import MISSING_RANK, NONE, POSITION, RANK_SHIFT, inner
-from .splits import Split
+from .splits import ScoredSplit
 
 
 @inner
@@ -16,7 +16,7 @@ def part_at_cut(
     line: np.ndarray,
     cases: np.ndarray,
     column: np.ndarray,
-    split: Split,
+    split: ScoredSplit,
     branch: np.ndarray,
 ) -> np.ndarray:
     low = column[cases[line[split.cut] & POSITION]["row"]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from .cases import count_classes, deal_cases, join_cases, measure_branches, root_cases
 from .cutting import cut_at_depth
-from .layout import CASE, NONE, SLACK, Table, Tree, inner, kernel, make_leaf, with_room
+from .layout import CASE, NONE, SLACK, TrainingTable, Tree, inner, kernel, make_leaf, with_room
 
 SIMPLER_WINS_WITHIN = 0.1 + SLACK  # errors
 
@@ -19,11 +19,11 @@ class Caution(NamedTuple):
     z: float
 
 
-def prune(tree: Tree, table: Table, confidence: float) -> Tree:
+def prune(tree: Tree, table: TrainingTable, weights: np.ndarray, confidence: float) -> Tree:
     caution = Caution(float(confidence), -NormalDist().inv_cdf(confidence))
     used = set(tree["nodes"]["feature"].tolist()) - {NONE}
     complete = not any(np.isnan(table.columns[feature]).any() for feature in used)
-    cases = root_cases(np.ones(len(table.target)))
+    cases = root_cases(weights)
     nodes, counts = tree["nodes"].copy(), tree["values"].copy()
     nodes, counts = _prune(nodes, counts, table, cases, caution, complete)
     return cut_at_depth(Tree(nodes=nodes, values=counts, subsets=tree["subsets"]))
@@ -33,7 +33,7 @@ def prune(tree: Tree, table: Table, confidence: float) -> Tree:
 def _prune(
     nodes: np.ndarray,
     counts: np.ndarray,
-    table: Table,
+    table: TrainingTable,
     cases: np.ndarray,
     caution: Caution,
     complete: bool,
@@ -105,7 +105,7 @@ def _errors_if_sent(
     top: int,
     cases: np.ndarray,
     added: bool,
-    table: Table,
+    table: TrainingTable,
     branch: np.ndarray,
     caution: Caution,
 ) -> float:
@@ -141,7 +141,7 @@ def _code(node: np.void, value: float) -> int:
 
 @inner
 def _divide(
-    node: np.void, cases: np.ndarray, table: Table, branch: np.ndarray
+    node: np.void, cases: np.ndarray, table: TrainingTable, branch: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Order the cases by the code of their branch. Return each code's bounds and share."""
     column, count = table.columns[node["feature"]], max(2, table.levels[node["feature"]])
@@ -154,7 +154,7 @@ def _divide(
 
 
 @inner
-def _outside(node: np.void, code: int, cases: np.ndarray, table: Table) -> np.ndarray:
+def _outside(node: np.void, code: int, cases: np.ndarray, table: TrainingTable) -> np.ndarray:
     others, count = np.empty(len(cases), CASE), 0
     for i in range(len(cases)):
         if _code(node, table.columns[node["feature"], cases[i]["row"]]) != code:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .layout import MISSING_RANK, POSITION, RANK_SHIFT, Table, inner, kernel, lean
+from .layout import MISSING_RANK, POSITION, RANK_SHIFT, TrainingTable, inner, kernel, lean
 
 _CELLS_AT_ONCE = 200_000
 
 
-def sort_columns(table: Table) -> np.ndarray:
+def sort_columns(table: TrainingTable) -> np.ndarray:
     """Return a sorted line of entries for each column, missing cells last. Fills in ``crowds``."""
     entries = np.empty(table.columns.shape, np.int64)
     step = max(1, _CELLS_AT_ONCE // len(table.target))

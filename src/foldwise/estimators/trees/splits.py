@@ -18,7 +18,8 @@ from .layout import (
     RANK_SHIFT,
     SLACK,
     SQUARED_ERROR,
-    Rule,
+    SplitRule,
+    at_least,
     inner,
     lean,
 )
@@ -26,7 +27,7 @@ from .layout import (
 WHOLE, KNOWN, LEFT = range(3)  # lines of the scratch array ``sums``
 
 
-class Place(NamedTuple):
+class NodeTotals(NamedTuple):
     """A node as the search sees it. Purities within ``tolerance`` are tied."""
 
     weight: float
@@ -34,7 +35,7 @@ class Place(NamedTuple):
     tolerance: float
 
 
-class Split(NamedTuple):
+class ScoredSplit(NamedTuple):
     """``gain`` is -inf if no split is allowed. ``cut`` is the last entry of the first branch."""
 
     gain: float
@@ -45,16 +46,16 @@ class Split(NamedTuple):
 
 @lean
 def xlogx(x: float, logs: np.ndarray) -> float:
-    """Return x·log₂x, which ``logs`` holds for whole numbers."""
+    """Return x·log₂x, which ``logs`` holds for small whole numbers."""
     whole = int(x)
-    if whole == x:
+    if whole == x and np.uint64(whole) < len(logs):
         return logs[np.uint32(whole)]
     return x * np.log2(x) if x > 0 else 0.0
 
 
 @lean
 def purity(
-    sums: np.ndarray, line: int, labels: int, w: float, rule: Rule, logs: np.ndarray
+    sums: np.ndarray, line: int, labels: int, w: float, rule: SplitRule, logs: np.ndarray
 ) -> float:
     total = 0.0
     for label in range(labels):
@@ -89,39 +90,38 @@ def split_number(
     crowd: int,
     classes: int,
     rival: float,
-    place: Place,
-    rule: Rule,
+    totals: NodeTotals,
+    rule: SplitRule,
     sums: np.ndarray,
     logs: np.ndarray,
-) -> Split:
+) -> ScoredSplit:
     """Find the best threshold in a sorted line of entries. The lowest wins a tie.
 
     Thresholds that provably beat neither the best so far nor the ``rival`` gain are not scored.
     """
-    known, absent = _sum_missing(line, cases, place.labels, sums)
-    weight = place.weight if rule.method == CART else place.weight - absent
-    for label in range(place.labels):
+    known, absent = _sum_missing(line, cases, totals.labels, sums)
+    weight = totals.weight if rule.method == CART else totals.weight - absent
+    for label in range(totals.labels):
         left_out = 0.0 if rule.method == CART else sums[LEFT, label]
         sums[KNOWN, label] = sums[WHOLE, label] - left_out
-    before = purity(sums, KNOWN, place.labels, weight, rule, logs)
+    before = purity(sums, KNOWN, totals.labels, weight, rule, logs)
     least, best = rule.min_leaf, -np.inf
     if rule.method == C45:
         least, best = _smallest_branch(weight, classes, rule.min_leaf), before
-    least -= SLACK
-    by_rows, entropy = rule.criterion == SQUARED_ERROR, rule.criterion == ENTROPY
-    size = float(len(line)) if by_rows else weight
+    least = at_least(least)
+    entropy = rule.criterion == ENTROPY
     cut, missing, tries, best_left = NONE, NONE, 0, 0.0
-    to_beat = before + rival * place.weight
-    reach, leap = _pace(weight, place.labels, rule)
+    to_beat = before + rival * totals.weight
+    reach, leap = _pace(weight, totals.labels, rule)
 
     # CART puts the missing cells in the second branch (even alone), and then in the first.
     learns_missing = rule.method == CART and known < len(line)
     for turn in range(2 if learns_missing else 1):
-        left, left_rows, resume = 0.0, 0, 0.0
+        left, resume = 0.0, 0.0
         if turn == 1:
-            left_rows, left = len(line) - known, _sum_missing(line, cases, place.labels, sums)[1]
+            left = _sum_missing(line, cases, totals.labels, sums)[1]
         else:
-            for label in range(place.labels):
+            for label in range(totals.labels):
                 sums[LEFT, label] = 0.0
         for i in range(known if learns_missing and turn == 0 else known - 1):
             case = cases[line[i] & POSITION]
@@ -133,30 +133,29 @@ def split_number(
                 or column[case["row"]] + gap >= column[cases[line[i + 1] & POSITION]["row"]]
             ):
                 continue
-            left_size = float(left_rows + i + 1) if by_rows else left
-            if left_size < least or size - left_size < least:
+            if left < least or weight - left < least:
                 continue
             tries += 1
             if left < resume:
                 continue
-            score = purity_of_halves(sums, place.labels, left, weight - left, entropy, logs)
-            if score > best + place.tolerance:
+            score = purity_of_halves(sums, totals.labels, left, weight - left, entropy, logs)
+            if score > best + totals.tolerance:
                 best, cut, best_left = score, i, left
                 missing = 1 - turn if learns_missing else NONE
             elif reach > 0:
                 resume = left + (max(best, to_beat) - score - leap) * reach
     if cut == NONE:
-        return Split(-np.inf, 0.0, NONE, NONE)
+        return ScoredSplit(-np.inf, 0.0, NONE, NONE)
     if rule.method != C45:
-        return Split((best - before) / place.weight, 0.0, cut, missing)
-    gain = (best - before - np.log2(tries)) / place.weight  # naming the threshold costs bits too
+        return ScoredSplit((best - before) / totals.weight, 0.0, cut, missing)
+    gain = (best - before - np.log2(tries)) / totals.weight  # naming the threshold costs bits too
     parts = xlogx(best_left, logs) + xlogx(weight - best_left, logs) + xlogx(absent, logs)
     allowed = gain >= SLACK or not rule.screen
-    return Split(gain if allowed else -np.inf, _split_info(parts, place, logs), cut, NONE)
+    return ScoredSplit(gain if allowed else -np.inf, _split_info(parts, totals, logs), cut, NONE)
 
 
 @lean
-def _pace(weight: float, labels: int, rule: Rule) -> tuple[float, float]:
+def _pace(weight: float, labels: int, rule: SplitRule) -> tuple[float, float]:
     """Return (reach, leap): moving weight w to the left adds at most w / reach + leap to purity.
 
     The left side's purity can only fall. The right side's has a bounded slope, save that x·log₂x
@@ -175,8 +174,8 @@ def _smallest_branch(weight: float, classes: int, min_leaf: float) -> float:
 
 
 @lean
-def _split_info(parts: float, place: Place, logs: np.ndarray) -> float:
-    return (xlogx(place.weight, logs) - parts) / place.weight
+def _split_info(parts: float, totals: NodeTotals, logs: np.ndarray) -> float:
+    return (xlogx(totals.weight, logs) - parts) / totals.weight
 
 
 @lean
@@ -197,38 +196,42 @@ def _sum_missing(
 
 @lean
 def sum_groups(line: np.ndarray, cases: np.ndarray, labels: int, groups: np.ndarray) -> int:
-    """Give each category present a line of ``groups``: its sums, its weight and its rows."""
+    """Give each category present a line of ``groups``: its sums, then its weight."""
     group, rank = -1, -1
     for entry in line:
         if entry >> RANK_SHIFT != rank:
             group, rank = group + 1, entry >> RANK_SHIFT
-            for i in range(labels + 2):
+            for i in range(labels + 1):
                 groups[group, i] = 0.0
         case = cases[entry & POSITION]
         groups[group, case["label"]] += case["amount"]
         groups[group, labels] += case["weight"]
-        groups[group, labels + 1] += 1.0
     return group + 1
 
 
 @inner
 def split_by_value(
-    groups: np.ndarray, known: int, place: Place, rule: Rule, sums: np.ndarray, logs: np.ndarray
-) -> Split:
+    groups: np.ndarray,
+    known: int,
+    totals: NodeTotals,
+    rule: SplitRule,
+    sums: np.ndarray,
+    logs: np.ndarray,
+) -> ScoredSplit:
     """Score one branch for each of the first ``known`` groups. Two must be large enough."""
     after, parts, weight, large = 0.0, 0.0, 0.0, 0
-    for label in range(place.labels):
+    for label in range(totals.labels):
         sums[KNOWN, label] = 0.0
     for group in range(known):
-        own = groups[group, place.labels]
-        after += purity(groups, group, place.labels, own, rule, logs)
+        own = groups[group, totals.labels]
+        after += purity(groups, group, totals.labels, own, rule, logs)
         parts += xlogx(own, logs)
         weight += own
         large += own > rule.min_leaf - SLACK
-        for label in range(place.labels):
+        for label in range(totals.labels):
             sums[KNOWN, label] += groups[group, label]
     if large < 2:
-        return Split(-np.inf, 0.0, NONE, NONE)
-    gain = (after - purity(sums, KNOWN, place.labels, weight, rule, logs)) / place.weight
-    parts += xlogx(place.weight - weight, logs)
-    return Split(gain, _split_info(parts, place, logs), NONE, NONE)
+        return ScoredSplit(-np.inf, 0.0, NONE, NONE)
+    gain = (after - purity(sums, KNOWN, totals.labels, weight, rule, logs)) / totals.weight
+    parts += xlogx(totals.weight - weight, logs)
+    return ScoredSplit(gain, _split_info(parts, totals, logs), NONE, NONE)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .layout import ENTROPY, NONE, Rule, inner
-from .splits import KNOWN, LEFT, WHOLE, Place, Split, purity, purity_of_halves
+from .layout import ENTROPY, NONE, SplitRule, at_least, inner
+from .splits import KNOWN, LEFT, WHOLE, NodeTotals, ScoredSplit, purity, purity_of_halves
 
 EVERY_SUBSET_UP_TO = 10
 
@@ -12,26 +12,24 @@ EVERY_SUBSET_UP_TO = 10
 def split_by_subset(
     groups: np.ndarray,
     sides: np.ndarray,
-    place: Place,
-    rule: Rule,
+    totals: NodeTotals,
+    rule: SplitRule,
     sums: np.ndarray,
     logs: np.ndarray,
-) -> Split:
+) -> ScoredSplit:
     """Part the groups in two and mark each one's branch in ``sides``, which is as long.
 
     Each candidate moves one group across. With two classes or a numeric target the best parting
     is a cut in the order of the groups' means. With more classes a Gray code visits every parting,
     or, past ten groups, each class orders them in turn.
     """
-    count, labels = len(sides), place.labels
+    count, labels = len(sides), totals.labels
     every = labels > 2 and count <= EVERY_SUBSET_UP_TO
-    rows = 0.0
-    for group in range(count):
-        rows += groups[group, labels + 1]
+    least = at_least(rule.min_leaf)
     best, moved = -np.inf, np.empty(count, np.bool_)
     for turn in range(1 if every or labels <= 2 else labels):
         moves = _gray_code(count) if every else _by_mean(groups, count, turn, labels)
-        left, left_rows, best_moves = 0.0, 0.0, 0
+        left, best_moves = 0.0, 0
         moved[:] = False
         for label in range(labels):
             sums[KNOWN, label], sums[LEFT, label] = sums[WHOLE, label], 0.0
@@ -42,19 +40,18 @@ def split_by_subset(
             for label in range(labels):
                 sums[LEFT, label] += sign * groups[group, label]
             left += sign * groups[group, labels]
-            left_rows += sign * groups[group, labels + 1]
-            if left_rows < rule.min_leaf or rows - left_rows < rule.min_leaf:
+            if left < least or totals.weight - left < least:
                 continue
             entropy = rule.criterion == ENTROPY
-            score = purity_of_halves(sums, labels, left, place.weight - left, entropy, logs)
-            if score > best + place.tolerance:
+            score = purity_of_halves(sums, labels, left, totals.weight - left, entropy, logs)
+            if score > best + totals.tolerance:
                 best, best_moves = score, i + 1
         if best_moves:
             sides[:] = 1
             for i in range(best_moves):
                 sides[moves[i]] ^= 1
-    before = purity(sums, WHOLE, labels, place.weight, rule, logs)
-    return Split((best - before) / place.weight, 0.0, NONE, NONE)
+    before = purity(sums, WHOLE, labels, totals.weight, rule, logs)
+    return ScoredSplit((best - before) / totals.weight, 0.0, NONE, NONE)
 
 
 @inner

@@ -42,6 +42,7 @@ class Wording:
         self.categories, self.blends = categories, blends
         self.features = naming.feature_names(fitted)
         self.classes = naming.class_names(fitted) if hasattr(fitted, "classes_") else []
+        self.offset, self.unit = naming.offset, naming.unit
         self.center = np.zeros(len(categories)) if naming.center is None else naming.center
         self.scale = np.ones(len(categories)) if naming.scale is None else naming.scale
 
@@ -199,7 +200,9 @@ class Wording:
         return f"= {level}", "before this branch, which had no training rows"
 
     def _prediction(self, value: np.ndarray) -> str:
-        return self.classes[level_ties(value).argmax()] if self.classes else _number(value[0], 6)
+        if self.classes:
+            return self.classes[level_ties(value).argmax()]
+        return _number(value[0] * self.unit + self.offset, 6)
 
     def _outcome(self, at: int) -> str:
         value, weight = self.values[at], self.nodes[at]["weight"]

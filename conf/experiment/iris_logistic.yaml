@@ -11,3 +11,4 @@ model:
   l1_ratio: [0, 0.5, 1]
 validation:
   test_size: 0.25
+  stable: false

@@ -4,3 +4,4 @@ folds: 10
 repeats: 1
 assessment: none
 copies: apart
+stable: false

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,3 +104,108 @@ def test_many_classes_are_scored_on_fewer_rows():
     dataset = dataset_of(frame, "y", task="classification")
     splits = make_splits(dataset, ValidationOptions(assessment="none"), 0)
     assert all(3000 <= len(fold.test) <= 3100 for fold in unpack(splits.folds))
+
+
+def test_unevenly_tied_times_run():
+    frame = customers(600).assign(t=np.repeat([2020, 2021, 2022], [20, 577, 3]))
+    splits = make_splits(dataset_of(frame, "tenure", time="t"), ValidationOptions(), 0)
+    assert [(len(a), len(b)) for a, b in unpack(splits.folds)] == [(20, 577), (597, 3)]
+
+
+def test_two_groups_give_two_folds():
+    frame = customers(300).assign(g=["a", "b"] * 150)
+    splits = make_splits(dataset_of(frame, "tenure", group="g"), ValidationOptions(stable=True), 0)
+    assert len(splits.folds) == 2
+    assert all(frame.g[test].nunique() == 1 for _, test in unpack(splits.folds))
+
+
+def test_no_time_ordered_fold_trains_on_one_class():
+    frame = customers(200).assign(day=np.arange(200) // 2)
+    frame.loc[:80, "Churn"] = "No"
+    dataset = dataset_of(frame, "Churn", time="day")
+    assert all(np.ptp(dataset.y[train]) for train, _ in every_split(dataset))
+
+
+@pytest.mark.parametrize("seed", range(300))
+def test_any_small_table_is_split_or_the_advice_works(seed):
+    generator = np.random.default_rng(seed)
+    rows = int(generator.choice([6, 12, 40]))
+    y = generator.permutation(np.arange(rows) < generator.integers(2, rows - 1))
+    frame = pd.DataFrame(
+        {
+            "x": generator.random(rows),
+            "g": generator.integers(generator.integers(1, 6), size=rows),
+            "t": generator.geometric(generator.choice([0.1, 0.7]), size=rows),
+            "y": generator.random(rows) if seed % 2 else y,
+        }
+    )
+    data = {
+        role: name for role, name in (("group", "g"), ("time", "t")) if generator.random() < 0.6
+    }
+    choices = {
+        "folds": ["auto", 2, 10],
+        "repeats": ["auto", 3],
+        "assessment": ["auto", "test", "nested", "bootstrap"],
+        "test_size": [0.01, 0.2, 0.9],
+        "shuffle": [True, False],
+        "stable": [True, False],
+    }
+    options = {key: values[generator.integers(len(values))] for key, values in choices.items()}
+
+    def follow(settings):
+        """Every setting that a message offers must lead on to a split."""
+        dataset = dataset_of(frame, "y", **{k: v for k, v in settings.items() if k in data})
+        chosen = ValidationOptions(**{k: v for k, v in settings.items() if k not in data})
+        try:
+            splits = make_splits(dataset, chosen, 0)
+        except FoldwiseError as error:
+            message = str(error)
+        else:
+            assert len(splits.folds) >= 2
+            for parts in (splits.folds, splits.outer, *splits.inner):
+                assert all(len(train) and len(test) for train, test in unpack(parts))
+            return
+        remedies = re.findall(
+            r"(?:--|validation\.)(\w+)[ =](none|bootstrap|apart|\d+(?! is|\d))", message
+        )
+        assert remedies, message
+        for key, value in remedies:
+            assert str(settings.get(key)) != value, message
+            follow(settings | {key: value})
+
+    follow(data | options)
+
+
+@given(st.integers(0, 999), st.booleans(), st.booleans(), st.booleans())
+def test_early_stopping_respects_groups_classes_and_time(seed, grouped, timed, stable):
+    generator = np.random.default_rng(seed)
+    frame = customers(900, seed).assign(
+        subject=generator.integers(300, size=900), day=generator.integers(90, size=900)
+    )
+    frame.loc[seed % 450 * 2, ["Churn", "day"]] = "Rare", 0
+    roles = ({"group": "subject"} if grouped else {}) | ({"time": "day"} if timed else {})
+    dataset, options = dataset_of(frame, "Churn", **roles), ValidationOptions(stable=stable)
+    splitter = make_splitter(dataset, make_splits(dataset, options, 0).blocks, options, 0)
+    rows = np.arange(0, 900, 2)
+    split = splitter.stopping_split(rows)
+    if split is None:
+        # The rare row's subject may span the cut, and be given to the held-out side.
+        assert grouped
+        assert timed
+        return
+    train, held = split
+    assert set(train) | set(held) <= set(rows)
+    assert not set(splitter.groups[train]) & set(splitter.groups[held])
+    assert set(dataset.y[train]) == {0, 1, 2}
+    if timed:
+        assert frame.day[train].max() < frame.day[held].min()
+    if not (grouped and timed):
+        assert len(train) + len(held) == len(rows)
+        assert len(held) / len(rows) == pytest.approx(0.15, abs=0.06)
+
+
+@pytest.mark.parametrize(("rows", "groups"), [(30, 30), (300, 2), (300, 1)])
+def test_too_few_rows_or_groups_give_no_early_stopping(rows, groups):
+    dataset = dataset_of(customers(rows), "Churn")
+    splitter = make_splitter(dataset, np.arange(rows) % groups, ValidationOptions(), 0)
+    assert splitter.stopping_split(np.arange(rows)) is None

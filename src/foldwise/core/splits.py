@@ -7,11 +7,21 @@ import numpy as np
 from foldwise.core.records import Record
 
 UNUSED, TRAIN, TEST = 0, 1, 2
+# The key, in a feature's ``parsing``, that asks for a second reading by "group" or by "time".
+ALTERNATIVE = "alternative"
 
 
 class Split(NamedTuple):
     train: np.ndarray
     test: np.ndarray
+
+
+def pack(splits: list[Split], rows: int) -> np.ndarray:
+    """Turn row positions into a (splits, rows) array of UNUSED, TRAIN and TEST."""
+    parts = np.zeros((len(splits), rows), dtype=np.int8)
+    for part, split in zip(parts, splits, strict=True):
+        part[split.train], part[split.test] = TRAIN, TEST
+    return parts
 
 
 def unpack(parts: np.ndarray) -> list[Split]:

@@ -3,14 +3,16 @@
 from typing import Annotated, Any, Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
-from foldwise.core.dataset import Dataset
+from foldwise.core.dataset import Dataset, Role
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.options import Options
-from foldwise.core.splits import TEST, TRAIN, Split, Splits
+from foldwise.core.splits import Split, Splits, pack
+from foldwise.resampling.alternative import alternative_reading
 from foldwise.resampling.copies import repeats_by_nature, row_identities
-from foldwise.resampling.splitter import Splitter
+from foldwise.resampling.splitter import Splitter, is_filled
 
 MIN_ROWS_FOR_A_TEST_SET = 500
 LARGE_TABLE = 100_000
@@ -28,33 +30,47 @@ class ValidationOptions(Options):
     assessment: Literal["auto", "test", "nested", "bootstrap", "none"] = "auto"
     test_size: float = Field(0.2, gt=0, lt=1)
     copies: Literal["auto", "together", "apart"] = "auto"
+    stable: bool = False
 
 
 def make_splitter(
     dataset: Dataset, blocks: np.ndarray, options: ValidationOptions, seed: int
 ) -> Splitter:
+    """``blocks`` are the groups that ``make_splits`` stored."""
     stratify = options.stratify and dataset.schema.task == "classification"
-    return Splitter(dataset, blocks, stratify, options.shuffle, seed)
+    return Splitter(dataset, blocks, stratify, options.shuffle, seed, options.stable)
 
 
 def make_splits(dataset: Dataset, options: ValidationOptions, seed: int) -> Splits:
-    blocks, notes = _blocks(dataset, options)
-    splitter = make_splitter(dataset, blocks, options, seed)
-    rows = np.arange(len(blocks))
+    groups, notes = _groups(dataset, options)
+    splitter = make_splitter(dataset, groups, options, seed)
+    rows = np.arange(len(groups))
     _check_enough(splitter, rows, must_test=options.assessment != "none")
-    assessment = _assessment(splitter, rows) if options.assessment == "auto" else options.assessment
+    assessment = options.assessment
+    if assessment == "auto":
+        assessment = _auto_assessment(splitter, rows, options)
 
     outer: list[Split] = []
     if assessment == "test":
-        outer = [splitter.hold_out(rows, options.test_size)]
+        outer = [_test_split(splitter, rows, options)]
         rows = outer[0].train
-    count, repeats = _fold_count(splitter, rows, options), _repeats(splitter, rows, options)
-    if count * repeats * len(blocks) > MAX_SPLIT_CELLS:
+    count = _fold_count(splitter, rows, options)
+    repeats = _repeats(splitter, rows, count, options)
+    if options.folds not in ("auto", count):
+        notes.append(f"The table fills only {count} of the {options.folds} folds asked for.")
+    if options.repeats not in ("auto", repeats):
+        notes.append("Time-ordered folds are not repeated, since they would be the same each time.")
+    if count * repeats * len(groups) > MAX_SPLIT_CELLS:
         raise FoldwiseError(
-            f"{count * repeats:,} folds of {len(blocks):,} rows pass the limit of "
+            f"{count * repeats:,} folds of {len(groups):,} rows pass the limit of "
             f"{MAX_SPLIT_CELLS:,} folds × rows. Lower validation.folds or validation.repeats."
         )
     folds = [split for repeat in range(repeats) for split in splitter.folds(rows, count, repeat)]
+    if len(folds) < 2:
+        raise FoldwiseError(
+            "There are too few groups to test new ones on later rows. Split by one of the two: "
+            "set --group none or --time none."
+        )
     most = _most_rows_scored(dataset)
     if max(len(split.test) for split in folds) > most:
         folds = [Split(train, splitter.sample(test, most)) for train, test in folds]
@@ -68,11 +84,12 @@ def make_splits(dataset: Dataset, options: ValidationOptions, seed: int) -> Spli
         assessment=assessment,
         scheme=_scheme(splitter),
         repeats=repeats,
-        folds=_pack(folds, len(blocks)),
-        outer=_pack(outer, len(blocks)),
-        inner=[_pack(splits, len(blocks)) for splits in inner],
-        blocks=blocks,
+        folds=pack(folds, len(groups)),
+        outer=pack(outer, len(groups)),
+        inner=[pack(splits, len(groups)) for splits in inner],
+        blocks=groups,
         notes=notes,
+        alternative=alternative_reading(splitter, rows, folds, most),
     )
 
 
@@ -89,10 +106,11 @@ def _most_rows_scored(dataset: Dataset) -> int:
     return min(max(fitting, ROWS_ALWAYS_SCORED_IN_A_FOLD), MAX_ROWS_SCORED_IN_A_FOLD)
 
 
-def _blocks(dataset: Dataset, options: ValidationOptions) -> tuple[np.ndarray, list[str]]:
+def _groups(dataset: Dataset, options: ValidationOptions) -> tuple[np.ndarray, list[str]]:
+    """Number the rows that must stay together: those of a subject, or else exact copies."""
     if dataset.groups is not None:
-        blocks = np.unique(dataset.groups, return_inverse=True)[1]
-        return blocks, [f"Each of the {blocks.max() + 1:,} groups stays on one side of a split."]
+        subjects, distinct = pd.factorize(dataset.groups, sort=not options.stable)
+        return subjects, [f"Each of the {len(distinct):,} groups stays on one side of a split."]
     apart = np.arange(len(dataset.y))
     if options.copies == "apart":
         return apart, []
@@ -109,41 +127,77 @@ def _blocks(dataset: Dataset, options: ValidationOptions) -> tuple[np.ndarray, l
     return identities, [f"{counted} an earlier row exactly. Copies stay on one side of a split."]
 
 
+def _was_found(dataset: Dataset, *roles: Role) -> bool:
+    """Did Foldwise, and not the user, give a column one of these roles?"""
+    return any(column.role in roles and column.reason for column in dataset.schema.columns)
+
+
 def _rarer_of_two(splitter: Splitter, rows: np.ndarray) -> tuple[int, str]:
-    """Count the blocks that hold the rarer of two classes; without two classes, all blocks."""
+    """Count the groups that hold the rarer of two classes; without two classes, all groups."""
     classes, y = splitter.dataset.schema.classes, splitter.dataset.y[rows]
     if len(classes) != 2:
-        return splitter.units(rows), ""
+        return splitter.count_groups(rows), ""
     return min(
-        (int(np.count_nonzero(np.bincount(splitter.blocks[rows[y == label]]))), name)
-        for label, name in enumerate(classes)
+        (splitter.count_groups(rows[y == label]), name) for label, name in enumerate(classes)
     )
 
 
 def _check_enough(splitter: Splitter, rows: np.ndarray, must_test: bool) -> None:
-    if splitter.units(rows) < 2:
+    dataset, grouped = splitter.dataset, splitter.dataset.groups is not None
+    if splitter.count_groups(rows) < 2:
+        what, remedy = "group", "--group none"
+        if not grouped:
+            what, remedy = "distinct row", "validation.copies=apart"
         raise FoldwiseError(
-            "The table cannot be split: that takes at least two groups or distinct rows, and three "
-            "distinct times. Add rows, or check the columns given as --group and --time."
+            f"The table has only one {what}, so it cannot be split. Add rows, or set {remedy}."
+        )
+    if splitter.units(rows) < 2:
+        before = "a second class has occurred" if dataset.schema.classes else "the first"
+        raise FoldwiseError(
+            f"The table cannot be split by time: that takes two more distinct times after {before}"
+            ". Name a finer column as --time, or set --time none."
         )
     count, name = _rarer_of_two(splitter, rows)
     if count < 2 and must_test:
+        several = np.count_nonzero(dataset.y == dataset.schema.classes.index(name)) > 1
+        what, remedy = "row", ""
+        if several:
+            what = "group" if grouped else "row and its copies"
+            remedy = ", or set --group none" if grouped else ", or set validation.copies=apart"
         raise FoldwiseError(
-            f"The class {name!r} occurs in only one row or group, so it cannot be both learned "
-            "and tested. Add rows of that class."
+            f"The class {name!r} occurs in only one {what}, so it cannot be both learned and "
+            f"tested. Add rows of that class{remedy}."
         )
 
 
-def _assessment(splitter: Splitter, rows: np.ndarray) -> Literal["test", "nested"]:
-    """Spare a test set only if it would hold enough rows, groups and rare cases to mean much."""
-    blocks = splitter.blocks.max() + 1
-    rarer = (
-        _rarer_of_two(splitter, rows)[0] if len(splitter.dataset.schema.classes) == 2 else blocks
-    )
-    if len(rows) >= 20_000 and blocks >= 25 and rarer >= 10:
-        return "test"
-    enough = len(rows) >= MIN_ROWS_FOR_A_TEST_SET and blocks >= 100 and rarer >= 50
-    return "test" if enough else "nested"
+def _auto_assessment(
+    splitter: Splitter, rows: np.ndarray, options: ValidationOptions
+) -> Literal["test", "nested", "bootstrap"]:
+    return "test" if _can_spare_test_set(splitter, rows, options) else "nested"
+
+
+def _can_spare_test_set(splitter: Splitter, rows: np.ndarray, options: ValidationOptions) -> bool:
+    """Would it hold enough rows, groups and rare cases to mean much, and leave enough?"""
+    groups, rarer = splitter.count_groups(rows), _rarer_of_two(splitter, rows)[0]
+    large = len(rows) >= 20_000 and groups >= 25 and rarer >= 10
+    if not large and not (len(rows) >= MIN_ROWS_FOR_A_TEST_SET and groups >= 100 and rarer >= 50):
+        return False
+    if splitter.dataset.times is None:
+        return True
+    # Rows of one moment stay together, so the last stretch may be most of the table.
+    split = splitter.hold_out(rows, options.test_size)
+    modest = len(split.test) <= max(0.5, 1.5 * options.test_size) * len(rows)
+    return modest and is_filled(split) and splitter.units(split.train) >= 2
+
+
+def _test_split(splitter: Splitter, rows: np.ndarray, options: ValidationOptions) -> Split:
+    split = splitter.hold_out(rows, options.test_size)
+    if not is_filled(split) or splitter.units(split.train) < 2:
+        raise FoldwiseError(
+            "After a test set is put aside, too few rows, groups or times are left to rank the "
+            "candidates. Set validation.assessment=bootstrap, which needs none."
+        )
+    return split
 
 
 def _fold_count(splitter: Splitter, rows: np.ndarray, options: ValidationOptions) -> int:
@@ -151,24 +205,26 @@ def _fold_count(splitter: Splitter, rows: np.ndarray, options: ValidationOptions
     if options.folds == "auto":
         usual = 3 if len(rows) > LARGE_TABLE else 5
         return max(2, min(usual, units, _rarer_of_two(splitter, rows)[0]))
-    if options.folds > units:
+    if options.folds > units and not _was_found(splitter.dataset, "group", "time"):
         raise FoldwiseError(
-            f"validation.folds={options.folds} is more than the table can fill: it has {units} "
-            "separable rows, groups or times. Lower validation.folds."
+            f"validation.folds={options.folds} is more than the table can fill: its rows, groups "
+            f"or times allow {units}. Set validation.folds={units}, or fewer."
         )
-    return options.folds
+    return min(options.folds, units)
 
 
-def _repeats(splitter: Splitter, rows: np.ndarray, options: ValidationOptions) -> int:
+def _repeats(splitter: Splitter, rows: np.ndarray, count: int, options: ValidationOptions) -> int:
     varies = splitter.shuffle and splitter.dataset.times is None
     if options.repeats == "auto":
+        # With one group in each fold, a repeat would only give the same folds again.
+        varies = varies and count < splitter.count_groups(rows)
         return 2 if varies and options.folds == "auto" and len(rows) < 1000 else 1
-    if options.repeats > 1 and not varies:
+    if options.repeats > 1 and not varies and not _was_found(splitter.dataset, "time"):
         raise FoldwiseError(
             "Unshuffled or time-ordered folds would be the same in every repeat. "
             "Set validation.repeats=1."
         )
-    return options.repeats
+    return options.repeats if varies else 1
 
 
 def _scheme(splitter: Splitter) -> Any:
@@ -179,10 +235,3 @@ def _scheme(splitter: Splitter) -> Any:
     if splitter.stratify:
         return "stratified"
     return "shuffled" if splitter.shuffle else "unshuffled"
-
-
-def _pack(splits: list[Split], rows: int) -> np.ndarray:
-    parts = np.zeros((len(splits), rows), dtype=np.int8)
-    for part, split in zip(parts, splits, strict=True):
-        part[split.train], part[split.test] = TRAIN, TEST
-    return parts

@@ -9,6 +9,7 @@ from foldwise.core.errors import FoldwiseError
 from foldwise.io.names import Names
 from foldwise.schema.columns import Typed, type_override
 from foldwise.schema.inference import InferredSchema
+from foldwise.schema.structure import names_subjects
 
 MAX_LEVELS = 20
 MAX_UNBANDED_VALUES = 12
@@ -26,7 +27,7 @@ def read_subgroups(
     subgroups, notes = {}, []
     for name in dict.fromkeys(Names(columns).find(one, "--by") for one in wanted):
         column = columns[name]
-        _check(column, inferred.roles[name][0])
+        _check(column, inferred)
         if column.labels:
             codes, levels = column.labels.codes[keep], list(column.labels.levels)
         else:
@@ -43,14 +44,14 @@ def read_subgroups(
     return pd.DataFrame(subgroups), notes
 
 
-def _check(column: Typed, role: str) -> None:
+def _check(column: Typed, inferred: InferredSchema) -> None:
     if column.problem:
         raise column.problem
-    if role == "target":
+    if inferred.roles[column.name][0] == "target":
         raise FoldwiseError(
             f"Column {column.name!r} is named for both --target and --by. Give it one role."
         )
-    if role == "group":
+    if names_subjects(inferred, column.name):
         raise FoldwiseError(
             f"Column {column.name!r} identifies subjects, and no subject is named in a report. "
             "Choose another column for --by, or set --group none if these are ordinary labels."

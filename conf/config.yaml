@@ -27,6 +27,9 @@ figures:
   extras: [] # panel, folds, losses
   panel_models: [] # narrows the panel to these families
 
+tracking:
+  send_rows: false # let a remote MLflow server have models and figures that hold the table's rows
+
 # For DVC: which conf/ params.yaml came from, and which file to watch.
 conf_hash: ${foldwise_conf_hash:}
 data_file: ${foldwise_data_file:${data.path}}

@@ -1,20 +1,83 @@
 """What MLflow calls to serve a logged model. Stored models name this module, so it stays here."""
 
+import json
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pandas as pd
 
 from foldwise.api.predictor import load
 
+_swapping = threading.RLock()
 
-class _Served:
-    def __init__(self, folder: str) -> None:
-        self._predictor = load(folder)
+
+class _OwnModules:
+    """A model's copies of the user's modules, which are importable only while it is at work.
+
+    The project's modules of the same names may have been edited since. Neither may stand in for
+    the other.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = str(folder)
+        self._names = {path.name.partition(".")[0] for path in folder.glob("*")}
+        self._loaded: dict[str, ModuleType] = {}
+
+    @contextmanager
+    def imported(self) -> Iterator[None]:
+        if not self._names:
+            yield
+            return
+        with _swapping:
+            outside = self._swap(self._loaded)
+            sys.path.insert(0, self._folder)
+            try:
+                yield
+            finally:
+                sys.path.remove(self._folder)
+                self._loaded = self._swap(outside)
+
+    def _swap(self, modules: dict[str, ModuleType]) -> dict[str, ModuleType]:
+        names = [name for name in list(sys.modules) if name.partition(".")[0] in self._names]
+        replaced = {name: sys.modules.pop(name) for name in names}
+        sys.modules.update(modules)
+        return replaced
+
+
+class ServedModel:
+    """A logged model as MLflow calls it. ``tracking.logged_model`` writes its ``bundle``."""
+
+    def __init__(self, bundle: Path) -> None:
+        self._modules = _OwnModules(bundle / "modules")
+        trusted = json.loads((bundle / "trusted.json").read_bytes())
+        with self._modules.imported():
+            self._predictor = load(bundle / "results", trusted=trusted)
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        table = pd.concat(self._predictor.stream(pd.DataFrame(model_input)), ignore_index=True)
-        return table.astype({"prediction": object if self._predictor.schema.classes else float})
+        with self._modules.imported():
+            return self._predictor.table(pd.DataFrame(model_input))
 
 
-def _load_pyfunc(folder: str) -> _Served:
-    return _Served(folder)
+class _FirstReleaseModel:
+    """Its signature promises labels as text."""
+
+    def __init__(self, results: Path) -> None:
+        self._predictor = load(results)
+
+    def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
+        table = self._predictor.table(pd.DataFrame(model_input))
+        table = table.filter(regex="^(prediction$|p_)")
+        return table.astype({"prediction": str if self._predictor.schema.classes else float})
+
+
+def _load_pyfunc(folder: str) -> _FirstReleaseModel:
+    """Load a model that the first release logged, into a process that has imported Foldwise."""
+    # MLflow has put that release's code first on the path, where Dask's workers would find it.
+    code = Path(folder).resolve().parents[1] / "code"
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != code]
+    return _FirstReleaseModel(Path(folder))

@@ -1,16 +1,17 @@
 """Opening the MLflow store: created whole, by one process at a time, and mended after a move."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote, unquote
+from typing import Any, NamedTuple, Self
 
 from filelock import FileLock
+from sqlalchemy import URL, make_url
 
-_SQLITE = "sqlite:///"
+from foldwise.core.errors import FoldwiseError
+
 # Marks an experiment whose artifacts lie beside the database, and remembers where that was.
 _ANCHOR = "foldwise.artifact_root"
 
@@ -32,47 +33,83 @@ def quieten() -> None:
 
 
 def _uri(database: Path) -> str:
-    return _SQLITE + quote(database.as_posix(), safe="/:")
+    """SQLAlchemy 2.1 decodes %20 in a path and 2.0 does not, so each must write its own."""
+    uri = URL.create("sqlite", database=database.as_posix()).render_as_string()
+    if make_url(uri).database != database.as_posix():
+        raise FoldwiseError(
+            f"This SQLAlchemy cannot open {database}. Run: pip install 'sqlalchemy>=2.1'"
+        )
+    return uri
+
+
+class Experiment(NamedTuple):
+    """``remark`` tells the user why the name is not the one that was asked for."""
+
+    id: str
+    name: str
+    remark: str
 
 
 class Store:
-    """``database`` is None for a server or another kind of database."""
+    """Where runs go. ``database`` is None for a server or another kind of database."""
 
     def __init__(self, home: Path) -> None:
         self.home = home
         self.uri = os.environ.get("MLFLOW_TRACKING_URI") or _uri(home / "mlflow.db")
         self.database = None
-        if self.uri.startswith(_SQLITE):
-            self.database = Path(unquote(self.uri.removeprefix(_SQLITE))).absolute()
+        if self.uri.startswith(("sqlite:", "sqlite+")):
+            url = make_url(self.uri)
+            if url.database not in (None, "", ":memory:") and "uri" not in url.query:
+                self.database = Path(str(url.database)).absolute()
 
-    def warm_up(self) -> None:
+    def is_remote(self, run: Any) -> bool:
+        """Whether a run's artifacts leave this machine. A server on loopback may be a tunnel."""
+        return not run.info.artifact_uri.startswith(("file:", "/")) or not self.uri.startswith(
+            ("sqlite", "file:", "/")
+        )
+
+    def warmed_up(self) -> Self:
         """Do the slow part of opening before there is anything to log."""
         if self.database:
             with self.opened():
                 pass
+        return self
 
     @contextmanager
     def opened(self) -> Iterator[Any]:
         """Give a client. Meanwhile no other Foldwise process of this project is logging."""
         import mlflow
 
+        from foldwise.tracking.private_mlflow import create_tables, move_artifacts
+
         private = (self.database.parent if self.database else self.home) / ".foldwise"
         private.mkdir(parents=True, exist_ok=True)
         with FileLock(private / "mlflow.lock"):
             if self.database and not self.database.exists():
-                _create(self.database, private / "new.db")
+                # A database whose creation was cut short is unusable, so it gets its name last.
+                for leftover in private.glob("new.db*"):
+                    leftover.unlink()
+                create_tables(_uri(private / "new.db"))
+                (private / "new.db").replace(self.database)
             mlflow.set_tracking_uri(self.uri)
             client = mlflow.MlflowClient(self.uri)
             if self.database:
-                _follow_move(self.database, self._artifact_root())
+                move_artifacts(self.database, _ANCHOR, self._artifact_root())
             yield client
 
-    def experiment_id(self, client: Any, name: str) -> str:
-        experiment = client.get_experiment_by_name(name)
-        if experiment is not None:
-            if experiment.lifecycle_stage == "deleted":
-                client.restore_experiment(experiment.experiment_id)
-            return str(experiment.experiment_id)
+    def experiment(self, client: Any, wanted: str) -> Experiment:
+        """Find or create it. A deleted experiment keeps its name, so the next number is taken."""
+        for number in count(1):
+            name = wanted if number == 1 else f"{wanted} ({number})"
+            found = client.get_experiment_by_name(name)
+            if found is None or found.lifecycle_stage != "deleted":
+                break
+        remark = "" if name == wanted else f"“{wanted}” was deleted, and stays so."
+        return Experiment(
+            found.experiment_id if found else self._create(client, name), name, remark
+        )
+
+    def _create(self, client: Any, name: str) -> str:
         tags = {"mlflow.experimentKind": "custom_model_development"}
         if self.database is None:
             return str(client.create_experiment(name, tags=tags))
@@ -82,39 +119,3 @@ class Store:
     def _artifact_root(self) -> str:
         assert self.database
         return (self.database.parent / "mlartifacts").as_uri()
-
-
-def _create(database: Path, draft: Path) -> None:
-    """A database whose creation was cut short is unusable, so it gets its name last."""
-    from mlflow.store.db.utils import _initialize_tables
-    from sqlalchemy import create_engine, event
-
-    for leftover in draft.parent.glob(f"{draft.name}*"):
-        leftover.unlink()
-    engine = create_engine(_uri(draft))
-    event.listen(engine, "connect", lambda link, _: link.execute("PRAGMA synchronous = OFF"))
-    _initialize_tables(engine)
-    engine.dispose()
-    draft.replace(database)
-
-
-def _follow_move(database: Path, root: str) -> None:
-    """MLflow stores absolute artifact paths, and has no call that changes them."""
-    columns = {
-        "experiments": "artifact_location",
-        "runs": "artifact_uri",
-        "logged_models": "artifact_location",
-        "experiment_tags": "value",
-    }
-    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
-        moved = connection.execute(
-            "SELECT experiment_id, value FROM experiment_tags WHERE key = ? AND value != ?",
-            (_ANCHOR, root),
-        ).fetchall()
-        for experiment, old in moved:
-            for table, column in columns.items():
-                connection.execute(
-                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                    f"WHERE experiment_id = :id AND substr({column}, 1, length(:old)) = :old",
-                    {"new": root, "old": old, "id": experiment},
-                )

@@ -1,63 +1,140 @@
 """The winner as an MLflow model that takes raw rows."""
 
+import json
+import re
 import shutil
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Self
 
 import mlflow
+import pandas as pd
+import skops.io
+from mlflow.entities import LoggedModelOutput, Metric
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
-from foldwise.core.versions import LIBRARIES, PACKAGE
+from foldwise.core.dependencies import has_source, trace
+from foldwise.core.project import allow_local_imports
+from foldwise.core.versions import DISPATCHERS, LIBRARIES, PACKAGE, versions
+from foldwise.store.codec import read_record
+from foldwise.store.manifest import read_manifest
+from foldwise.store.models import INDEX, ModelIndex
 from foldwise.store.result import Result
+from foldwise.tracking import loader
 
-_ALSO_NEEDED = ("mlflow", "pydantic", "filelock", "chardet", "python-calamine")
+_LOADER = "foldwise_loader"
+_TYPES = {"b": "boolean", "i": "long", "u": "long", "f": "double"}
 
 
-def log_winner(client: Any, run: Any, result: Result, folder: Path) -> str:
-    """Log it unless that is done, and give an address from which MLflow can serve it."""
-    run_id, experiment = run.info.run_id, run.info.experiment_id
-    for model in client.search_logged_models([experiment], f"source_run_id = '{run_id}'"):
-        if model.status == "READY":
+@dataclass(frozen=True)
+class Winner:
+    """What tracking knows of a stored winner. ``foreign`` names its third-party classes."""
+
+    folder: Path
+    name: str
+    files: list[str]
+    inputs: list[str]
+    foreign: list[str]
+    holds_rows: bool
+
+    @classmethod
+    def of(cls, result: Result, folder: Path) -> Self:
+        index = read_record(ModelIndex, folder, INDEX, read_manifest(folder, "train"))
+        family, schema = index.winner, result.schema
+        files = ["manifests/train.json", "models/index.json", f"models/{family}.skops"]
+        types = skops.io.get_untrusted_types(file=folder / files[-1])
+        known = ("foldwise.", "sklearn.", "numpy.", "functools.")
+        foreign = [name for name in types if not name.startswith(known)]
+        rowless = ("foldwise.estimators.linear", "foldwise.estimators.trees", "sklearn.dummy")
+        holds_rows = not index.kinds[family].startswith(rowless)
+        inputs = schema.named("feature") + schema.named("exposure")
+        return cls(folder, result.winner.name, files, inputs, foreign, holds_rows)
+
+    def without_source(self) -> list[str]:
+        """Those of its classes that no other process can import."""
+        if self.foreign:
+            allow_local_imports(self.folder)
+        return [name for name in self.foreign if not has_source(name)]
+
+
+def find_model(client: Any, run: Any) -> str:
+    """The address of the run's model, or "". An unfinished or emptied one is dropped."""
+    condition = f"source_run_id = '{run.info.run_id}'"
+    for model in client.search_logged_models([run.info.experiment_id], condition):
+        files = [file.path for file in client.list_logged_model_artifacts(model.model_id)]
+        if model.status == "READY" and "MLmodel" in files:
             return str(model.artifact_location)
         client.delete_logged_model(model.model_id)
+    return ""
+
+
+def log_model(client: Any, run: Any, winner: Winner) -> str:
+    """Log it with its run's parameters and scores, and give an address that MLflow can serve."""
+    run_id, data = run.info.run_id, client.get_run(run.info.run_id).data
+    name = re.sub(r"""[/:.%"']""", "_", winner.name)[:250]
     with TemporaryDirectory() as scratch:
-        _save(result, folder, Path(scratch))
-        model = client.create_logged_model(experiment, "model", run_id, model_type="foldwise")
+        _save(winner, Path(scratch))
+        model = client.create_logged_model(
+            run.info.experiment_id, name, run_id, params=data.params, model_type="foldwise"
+        )
         client.log_model_artifacts(model.model_id, str(Path(scratch) / "model"))
-    client.log_outputs(run_id, [mlflow.entities.LoggedModelOutput(model.model_id, 0)])
+    scores = [
+        Metric(key, value, run.info.start_time, 0, model_id=model.model_id)
+        for key, value in data.metrics.items()
+        if key.startswith(("cv_", "test_"))
+    ]
+    client.log_batch(run_id, metrics=scores)
+    client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
     client.finalize_logged_model(model.model_id, "READY")
     return str(model.artifact_location)
 
 
-def _save(result: Result, folder: Path, scratch: Path) -> None:
-    """Foldwise's source goes along, so that the model needs no installed Foldwise to be served."""
-    saved = ("manifests/train.json", "models/index.json", f"models/{result.winner.model}.skops")
-    for name in saved:
-        (scratch / "results" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(folder / name, scratch / "results" / name)
-    unneeded = shutil.ignore_patterns("__pycache__", "template", "figures", "report", "cli")
-    shutil.copytree(PACKAGE, scratch / "foldwise", ignore=unneeded)
+def _save(winner: Winner, scratch: Path) -> None:
+    """Foldwise's source and the user's modules go along, so that neither need be installed."""
+    bundle = scratch / "bundle"
+    copies = {Path("results", name): winner.folder / name for name in winner.files}
+    for module, file in trace(winner.foreign).files.items():
+        packages = (
+            module.split(".") if file.name.startswith("__init__.") else module.split(".")[:-1]
+        )
+        copies[Path("modules", *packages, file.name)] = file
+    for name, source in copies.items():
+        (bundle / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, bundle / name)
+    (bundle / "trusted.json").write_text(json.dumps(winner.foreign), encoding="utf-8")
+    unneeded = shutil.ignore_patterns("__pycache__", "template")
+    shutil.copytree(PACKAGE, bundle / "package" / "foldwise", ignore=unneeded)
+    shutil.copyfile(loader.__file__, scratch / f"{_LOADER}.py")
     mlflow.pyfunc.save_model(
         str(scratch / "model"),
-        loader_module="foldwise.api.serving",
-        data_path=str(scratch / "results"),
-        code_paths=[str(scratch / "foldwise")],
-        signature=_signature(result),
-        pip_requirements=[f"{name}=={version(name)}" for name in (*LIBRARIES, *_ALSO_NEEDED)],
+        loader_module=_LOADER,
+        data_path=str(bundle),
+        code_paths=[str(scratch / f"{_LOADER}.py")],
+        signature=_signature(winner, bundle),
+        pip_requirements=_requirements(winner),
     )
 
 
-def _signature(result: Result) -> ModelSignature:
-    """Inputs may be of any type: Foldwise reads them as it read the training table."""
-    schema = result.schema
-    inputs = [
-        ColSpec(AnyType(), name) for name in schema.named("feature") + schema.named("exposure")
+def _requirements(winner: Winner) -> list[str]:
+    code = trace(["foldwise.api.serving", "foldwise.estimators", *winner.foreign], DISPATCHERS)
+    pinned = {name: number for name, number in versions().items() if name in LIBRARIES}
+    pinned |= {library.name: library.version for library in code.distributions()}
+    pinned["mlflow"] = version("mlflow")
+    return [f"{name}=={number}" for name, number in sorted(pinned.items())]
+
+
+def _signature(winner: Winner, bundle: Path) -> ModelSignature:
+    """Inputs may be of any type: Foldwise reads them as it read the training table.
+
+    The outputs are those of the loaded model for no rows, so none of the user's is used.
+    """
+    answer = loader._load_pyfunc(str(bundle)).predict(pd.DataFrame(columns=winner.inputs))
+    outputs = [
+        ColSpec(_TYPES.get(dtype.kind, "string"), name) for name, dtype in answer.dtypes.items()
     ]
-    outputs = [ColSpec("string" if schema.classes else "double", "prediction")]
-    if result.training.held_out.probabilities is not None:
-        outputs += [ColSpec("double", f"p_{label}") for label in schema.classes]
+    inputs = [ColSpec(AnyType(), name) for name in winner.inputs]
     return ModelSignature(Schema(inputs), Schema(outputs))

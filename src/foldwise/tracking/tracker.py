@@ -9,17 +9,38 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 
+@dataclass(frozen=True)
+class FlatRun:
+    """One more run to log. Another with the same ``key`` is the same run.
+
+    ``files`` and ``row_files`` are paths of artifacts. The second hold rows of the user's table,
+    and so stay off a remote server unless asked for.
+    """
+
+    key: str
+    name: str
+    tags: dict[str, str] = field(default_factory=dict)
+    metrics: dict[str, float] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)
+    row_files: list[str] = field(default_factory=list)
+
+
 class Logged(NamedTuple):
+    """``message`` is for the user. ``model`` is the logged model's address, if there is one."""
+
     succeeded: bool
     message: str
     model: str = ""
 
 
 class Tracker:
+    """Logs to the store of the project at ``home``. It never raises for MLflow's sake."""
+
     def __init__(self, home: Path) -> None:
         self._home = home
         self._process: subprocess.Popen[bytes] | None = None
@@ -44,13 +65,13 @@ class Tracker:
     @contextmanager
     def logging(self, folder: Path, experiment: str | None) -> Iterator[None]:
         """Get ahead on a folder that has no figures yet. ``log`` finishes, and reports."""
-        self._ask(folder, experiment, with_figures=False)
+        self._ask("scores", str(folder.absolute()), experiment, False)
         yield
         self._answer()
 
-    def log(self, folder: Path, experiment: str | None) -> Logged:
-        """Never raises for MLflow's sake: the results are already saved."""
-        self._ask(folder, experiment, with_figures=True)
+    def log(self, folder: Path, experiment: str | None, send_rows: bool = False) -> Logged:
+        """Log a results folder. The other arguments are those of ``TrackingOptions``."""
+        self._ask("folder", str(folder.absolute()), experiment, send_rows)
         succeeded, answer = self._answer()
         if succeeded:
             return Logged(True, *answer)
@@ -60,8 +81,22 @@ class Tracker:
             f"To log them later, run: foldwise track {shlex.quote(str(folder))}",
         )
 
-    def _ask(self, folder: Path, experiment: str | None, with_figures: bool) -> None:
-        request = json.dumps([str(folder.absolute()), experiment, with_figures])
+    def log_run(
+        self, run: FlatRun, study: str, experiment: str | None = None, send_rows: bool = False
+    ) -> Logged:
+        """Log one run in the experiment of the study with this name."""
+        paths = {
+            name: [str(Path(file).absolute()) for file in getattr(run, name)]
+            for name in ("files", "row_files")
+        }
+        self._ask("run", asdict(run) | paths, study, experiment, send_rows)
+        succeeded, answer = self._answer()
+        return Logged(succeeded, answer[0] if succeeded else f"MLflow could not log it: {answer}")
+
+    def _ask(self, action: str, *arguments: object) -> None:
+        # The user's own estimator may lie anywhere on this process's path.
+        path = [str(Path(entry).absolute()) for entry in sys.path]
+        request = json.dumps([action, arguments, path])
         requests = self.start().stdin
         assert requests
         self._unanswered += 1

@@ -13,7 +13,6 @@ from foldwise.core.errors import FoldwiseError
 from foldwise.tracking.database import Store, quieten
 
 _HOST = "127.0.0.1"
-_RUNS = "#/experiments/{}/runs?workflowType=machine_learning"
 
 
 def _answers(port: int) -> bool:
@@ -56,9 +55,11 @@ def serve(home: Path, port: int, say: Callable[[str], None]) -> None:
 
 def _links(client: Any, port: int) -> list[str]:
     """A link to each experiment's runs, the one with the newest run first."""
+    from foldwise.tracking.private_mlflow import runs_page
+
     newest = []
     for experiment in client.search_experiments():
         for run in client.search_runs([experiment.experiment_id], max_results=1):
-            link = f"http://{_HOST}:{port}/{_RUNS.format(experiment.experiment_id)}"
+            link = f"http://{_HOST}:{port}/{runs_page(experiment)}"
             newest.append((run.info.start_time, f"{experiment.name}: {link}"))
     return [line for _, line in sorted(newest, reverse=True)] or [f"http://{_HOST}:{port}/"]

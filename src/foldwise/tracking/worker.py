@@ -1,4 +1,4 @@
-"""The tracker's process: a line of JSON asks for a folder to be logged, and a line answers."""
+"""The tracker's process: a line of JSON asks for something to be logged, and a line answers."""
 
 import gc
 import json
@@ -9,6 +9,8 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 
@@ -38,15 +40,23 @@ def main() -> None:
     quieten()
     # An example would copy one of the user's rows into the logged model.
     warnings.filterwarnings("ignore", ".*An input example was not provided")
+    from foldwise.tracking.flat_runs import log_run
     from foldwise.tracking.runs import log_folder
 
-    store = Store(Path(sys.argv[1]))
-    opened = _attempt(store.warm_up)
+    actions: dict[str, Callable[..., object]] = {
+        "scores": partial(log_folder, with_figures=False),
+        "folder": partial(log_folder, with_figures=True),
+        "run": log_run,
+    }
+    opened, store = _attempt(lambda: Store(Path(sys.argv[1])).warmed_up())
+    # A model is loaded before it is logged, and this is the slow part of that.
+    import_module("foldwise.api.serving")
     gc.freeze()
     gc.enable()
     while True:
-        folder, *rest = json.loads(requests.get())
-        answer = _attempt(log_folder, store, Path(folder), *rest) if opened[0] else opened
+        action, arguments, path = json.loads(requests.get())
+        sys.path += [entry for entry in path if entry not in sys.path]
+        answer = _attempt(actions[action], store, *arguments) if opened else (False, store)
         print(json.dumps(answer), file=answers, flush=True)
 
 

@@ -13,7 +13,11 @@ figures:
   - png
   extras: []
   panel_models: []
-conf_hash: c3256ad6eec8968d
+tracking:
+  send_rows: false
+  enabled: true
+  experiment: null
+conf_hash: 96f13ce5d2c43f0f
 data_file: data
 validation:
   folds: auto
@@ -29,9 +33,6 @@ engine:
   address: null
   memory_mb: 256
   cache: true
-tracking:
-  enabled: true
-  experiment: null
 model:
   families:
     dummy:

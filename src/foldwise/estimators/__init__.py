@@ -17,6 +17,10 @@ _HOMES = {
     "C45Classifier": "trees.c45",
     "CARTClassifier": "trees.cart",
     "CARTRegressor": "trees.cart",
+    "AdditiveClassifier": "additive.classifier",
+    "AdditiveRegressor": "additive.regressor",
+    "BoostingClassifier": "boosting.models",
+    "BoostingRegressor": "boosting.models",
 }
 __all__ = list(_HOMES)
 

@@ -1,0 +1,16 @@
+name: additive
+estimator:
+  classification: foldwise.estimators.AdditiveClassifier
+  regression: foldwise.estimators.AdditiveRegressor
+  count: foldwise.estimators.AdditiveRegressor
+for_task: {count: {loss: poisson}}
+preprocess: {categories: native, scale: false}
+complexity: 30
+readable: true
+simpler: {pairs: low}
+
+pairs: 10
+monotone: null # such as {income: increasing, debt: decreasing}
+
+search:
+  - grid: {pairs: [0, 10, 30]}

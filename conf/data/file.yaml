@@ -7,6 +7,8 @@ task: null # classification, regression or count
 group: null
 time: null
 exposure: null
+weight: null
+by: [] # columns by which scores are broken down
 positive: null
 drop: []
 features: [] # only these columns
@@ -18,5 +20,6 @@ header: null
 skip_rows: null
 decimal: null # point or comma
 day_first: null
-missing: [] # more spellings of a missing cell
+missing: [] # more spellings of a missing cell; dose:0 holds for one column
 labels: [] # spellings, such as NA, that are labels
+strip: [] # columns in which only the number of each cell is read, as in <0.5

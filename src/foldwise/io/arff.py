@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple, TextIO
 
@@ -11,10 +12,15 @@ from foldwise.core.dataset import ColumnType
 from foldwise.core.errors import FoldwiseError
 from foldwise.io.cells import TEXT, RawTable, counted, quote
 
+ARFF = re.compile(r"(?:\s*+%.*\n)*+\s*@relation", re.IGNORECASE)
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[^\s,{{}}]+")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+# Weka declares a date's format in Java's letters. Longer runs come first.
+_JAVA = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "H": "%H"}
+_JAVA |= {"h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "EEEE": "%A", "E": "%a"}
+_JAVA |= {"Z": "%z", "X": "%z", "z": "%Z"}
 _CHUNK_ROWS = 50_000
 
 
@@ -22,11 +28,7 @@ class Attribute(NamedTuple):
     name: str
     type: ColumnType | None
     omitted: str  # what a sparse row means by leaving it out
-
-
-def is_arff(start: str) -> bool:
-    lines = (line.strip() for line in start.splitlines())
-    return next((line for line in lines if line and line[0] != "%"), "")[:9].lower() == "@relation"
+    date_format: str = ""
 
 
 def _unquote(token: str) -> str:
@@ -51,7 +53,23 @@ def _attribute(number: int, line: str) -> Attribute:
         return Attribute(name, "category", next(iter(_tokens(found[2])), "?"))
     if kind.startswith(("numeric", "real", "integer")):
         return Attribute(name, "number", "0")
+    if kind.startswith("date"):
+        java = " ".join(_tokens(found[2])[1:])
+        letters = "'([^']*)'|" + "|".join(f"({run})" + "+" * (len(run) == 1) for run in _JAVA)
+        spelt = re.sub(letters, lambda run: run[1] or _JAVA.get(run[run.lastindex or 0], ""), java)
+        return Attribute(name, "date", "?", spelt)
     return Attribute(name, None, "?")
+
+
+def _column(cells: list[str], attribute: Attribute) -> pa.Array:
+    if spelt := attribute.date_format:
+        try:
+            cells = [c if c == "?" else datetime.strptime(c, spelt).isoformat() for c in cells]
+        except (ValueError, re.error) as error:
+            raise FoldwiseError(
+                f"A date of {attribute.name!r} is not as declared ({error}). Mend one or the other."
+            ) from error
+    return pa.array(cells, TEXT)
 
 
 def _row(number: int, line: str, attributes: list[Attribute]) -> list[str]:
@@ -82,7 +100,7 @@ def read_arff(stream: TextIO) -> Iterator[RawTable]:
     declared = {index: each.type for index, each in enumerate(attributes) if each.type}
     while True:
         rows = [_row(number, line, attributes) for number, line in islice(lines, _CHUNK_ROWS)]
-        columns = [pa.array([row[index] for row in rows], TEXT) for index in range(len(names))]
+        columns = [_column([row[at] for row in rows], each) for at, each in enumerate(attributes)]
         yield RawTable(names, columns, declared=declared)
         if len(rows) < _CHUNK_ROWS:
             return

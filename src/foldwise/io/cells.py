@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from foldwise.core.dataset import ColumnType
 
 TEXT = pa.large_string()
-PADDING = " \t\r\n\0\xa0\u2009\u202f\u3000\u200b\ufeff"
+PADDING = " \t\r\n\0\x1a\xa0\u2009\u202f\u3000\u200b\ufeff"
 SHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
 ALWAYS_MISSING = ["", "?", *SHEET_ERRORS]
 # Among numbers and dates these are missing too, in any case. Among labels they are labels.
@@ -37,6 +37,8 @@ class RawTable:
     declared: dict[int, ColumnType] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     conventions: dict[int, str] = field(default_factory=dict)  # of numbers converted on the way
+    value_labels: dict[int, dict[str, str]] = field(default_factory=dict)
+    encoding: str = "utf-8"
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -58,16 +60,14 @@ def is_stored_date(cells: pa.Array) -> bool:
 
 def spell(value: object) -> str:
     """Write one stored value as text that reads back in only one way."""
-    if isinstance(value, str):
-        return value
+    if isinstance(value, str | bytes):
+        return value if isinstance(value, str) else value.decode(errors="backslashreplace")
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
     if isinstance(value, float | np.floating):
         text = "" if np.isnan(value) else str(value).removesuffix(".0")
         return text + "0" if _LOOKS_GROUPED.fullmatch(text) else text
-    if isinstance(value, dt.date):
-        return value.isoformat()
-    return str(value)
+    return value.isoformat() if isinstance(value, dt.date) else str(value)
 
 
 def from_objects(values: Sequence[Any]) -> pa.Array:
@@ -84,7 +84,8 @@ def as_text(cells: pa.Array) -> pa.Array:
         return pc.if_else(cells, "True", "False").cast(TEXT)
     if pa.types.is_floating(cells.type):
         return pc.if_else(pc.is_nan(cells), None, cells).cast(TEXT)
-    if pa.types.is_nested(cells.type) or isinstance(cells.type, pa.BaseExtensionType):
+    unspelt = pa.types.is_nested(cells.type) or "binary" in str(cells.type)
+    if unspelt or isinstance(cells.type, pa.BaseExtensionType):
         return from_objects(cells.to_pylist()).cast(TEXT)
     return cells.cast(TEXT)
 
@@ -94,9 +95,9 @@ def _texts(texts: frozenset[str]) -> pa.Array:
     return pa.array(list(texts), TEXT)
 
 
-def blank_out(text: pa.Array, missing: Collection[str]) -> pa.Array:
-    """Trim the cells, and make the missing ones null."""
-    text = pc.utf8_trim(text, PADDING)
+def blank_out(cells: pa.Array, missing: Collection[str]) -> pa.Array:
+    """Return the cells as trimmed text, with the missing ones null."""
+    text = pc.utf8_trim(as_text(cells), PADDING)
     absent = pc.is_in(text, _texts(frozenset(missing)))
     return pc.if_else(absent, None, text) if absent.true_count else text
 
@@ -127,6 +128,11 @@ def first(mask: np.ndarray) -> int | None:
 def quote(cell: object) -> str:
     text = str(cell)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(quote, items[:most])) + rest
 
 
 def counted(number: int, noun: str) -> str:

@@ -2,24 +2,13 @@
 
 import datetime as dt
 import re
-from collections.abc import Collection
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.io.cells import (
-    ALWAYS_MISSING,
-    MISSING_WORDS,
-    as_text,
-    blank_out,
-    encode,
-    first,
-    is_stored_date,
-    spread,
-)
-from foldwise.io.scan import Cell, Scan
+from foldwise.io.cells import MISSING_WORDS, blank_out, encode, is_stored_date, spread
+from foldwise.io.scan import Marks, Scan, first_cell
 
 _EPOCH = dt.date(1970, 1, 1).toordinal()
 _SECONDS = 86_400
@@ -45,19 +34,17 @@ _COMPACT_DAY = re.compile(r"(?P<y>\d{4})(?P<m>\d\d)(?P<d>\d\d)")
 _EITHER_ORDER = re.compile(
     r"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)"
 )
-_DAY_AND_CLOCK = r"(?s)^(?P<day>.*?)(?:(?:,? +|T)(?P<clock>\d\d?:\d\d.*))?$"
-_SPLIT = re.compile(_DAY_AND_CLOCK)
-_CLOCK = re.compile(
-    r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*"
-    r"(?:z|utc|gmt)?(?:([-+])(\d\d):?(\d\d)?)?"
+_DAY_AND_CLOCK = (
+    r"(?is)^(?P<day>.*?)(?:(?:,? +(?:at |- )?|[T_:-])"
+    r"(?P<clock>\d\d?(?::\d\d| ?[ap]m).*?|(?:\d\d[.-]?){2}\d\d(?:[.,]\d+)?(?:z|[-+]\d{4})?)"
+    r"(?P<year> \d{4})?)?$"
 )
-
-
-class Day(NamedTuple):
-    """One spelling's value with the day first and with the month first; NaN where impossible."""
-
-    day: float = np.nan
-    month: float = np.nan
+_SPLIT = re.compile(_DAY_AND_CLOCK)
+_OFFSET = r"(?:([-+])(\d\d?):?(\d\d)?)"
+_CLOCK = re.compile(
+    r"(\d\d?)(?:[:.-]?([0-5]\d)(?:[:.-]?([0-5]\d(?:[.,]\d+)?))?)?\s*(?i:([ap])\.?m\.?)?\s*"
+    rf"((?i:z|utc|gmt))?\s*{_OFFSET}?\s*(?:[A-Z]{{1,4}}T|MSK|UTC|\[?[A-Z]\w+/[\w/]+\]?|\(.+\))?"
+)
 
 
 def _days(year: str, month: str, day: str) -> float:
@@ -70,91 +57,103 @@ def _days(year: str, month: str, day: str) -> float:
     return date.toordinal() - _EPOCH
 
 
-def _read_day(text: str, bare: bool = False) -> Day:
-    """With ``bare``, 20240131 and a spreadsheet's 45322 count too: the column is known as dates."""
+def _read_day(text: str, bare: bool = False) -> tuple[float, float]:
+    """Return the value with the day first and with the month first; NaN where impossible.
+
+    With ``bare``, 20240131 and a spreadsheet's 45322 count too: the column is known as dates.
+    """
     text = " ".join(text.casefold().split())
     if bare and re.fullmatch(r"[2-6]\d{4}(\.\d+)?", text):
-        return Day(*[float(text) - _SERIAL_OF_EPOCH] * 2)
+        return (float(text) - _SERIAL_OF_EPOCH,) * 2
     if found := _EITHER_ORDER.fullmatch(text):
         one, _, other, year = found.groups()
-        return Day(_days(year, other, one), _days(year, one, other))
+        return _days(year, other, one), _days(year, one, other)
     for pattern in [*_CLEAR_DAYS, _COMPACT_DAY] if bare else _CLEAR_DAYS:
         if found := pattern.fullmatch(text):
-            days = _days(found["y"], found["m"], found.groupdict().get("d") or "1")
-            return Day(days, days)
-    return Day()
+            return (_days(found["y"], found["m"], found.groupdict().get("d") or "1"),) * 2
+    return np.nan, np.nan
 
 
-def _read_clock(text: str) -> float:
-    """Seconds after midnight; in UTC if the text names its zone."""
-    if not text:
-        return 0.0
-    found = _CLOCK.fullmatch(text.casefold())
+def _offset(sign: str, hours: str, minutes: str | None) -> float:
+    return int(sign + "60") * (int(hours) * 60 + int(minutes or 0))
+
+
+def read_clock(text: str) -> tuple[float, float]:
+    """Return the seconds after midnight, and those by which the zone is ahead of UTC, or NaN."""
+    found = _CLOCK.fullmatch(text or "0")
     if not found or int(found[1]) > 24:
-        return np.nan
-    hour, minute, second, half, sign, zone_hours, zone_minutes = found.groups()
-    hours = int(hour) % 12 + 12 * (half == "p") if half else int(hour)
-    zone = int(sign + "1") * (int(zone_hours) * 60 + int(zone_minutes or 0)) if sign else 0
-    return (hours * 60 + int(minute) - zone) * 60 + float((second or "0").replace(",", "."))
+        return np.nan, np.nan
+    hour, minute, second, half, utc, *zone = found.groups("")
+    hours = int(hour) % 12 + 12 * (half in "pP") if half else int(hour)
+    seconds = (hours * 60 + int(minute or 0)) * 60 + float(second.replace(",", ".") or 0)
+    return seconds, _offset(*zone) if zone[0] else 0.0 if utc else np.nan
 
 
 def is_date(cell: str) -> bool:
-    found = _SPLIT.match(cell) if len(cell) < 64 else None
-    return found is not None and not all(map(np.isnan, _read_day(found["day"])))
+    found = _SPLIT.match(cell) if len(cell) < 80 else None
+    day, clock, year = found.groups("") if found else ("", "", "")
+    return not all(map(np.isnan, _read_day(day + year, bare=len(day) == 8 and bool(clock))))
 
 
-def _stored(stamps: pa.Array) -> Scan:
-    if pa.types.is_date(stamps.type):
-        stamps = stamps.cast(pa.timestamp("s"))
+def _seconds(stamps: pa.Array) -> np.ndarray:
     instants = stamps.to_numpy(zero_copy_only=False).astype("datetime64[us]")
-    days = (instants - np.datetime64(0, "us")) / np.timedelta64(1, "s") / _SECONDS
-    return Scan("date", lambda _: days)
+    return (instants - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+
+
+def _scan_stamps(stamps: pa.Array, offsets: np.ndarray | None = None) -> Scan:
+    seconds = _seconds(stamps)
+    if offsets is None and getattr(stamps.type, "tz", None):
+        offsets = np.round(_seconds(pc.local_timestamp(stamps)) - seconds)
+    days = (seconds if offsets is None else seconds + offsets) / _SECONDS
+    return Scan("date", lambda _: days, offsets=offsets)
 
 
 def _scan_iso(text: pa.Array) -> Scan | None:
     for zone in (None, "UTC"):
         try:
             text[:100].cast(pa.timestamp("us", zone))  # Arrow is slow to fail on many cells
-            return _stored(text.cast(pa.timestamp("us", zone)))
+            stamps = text.cast(pa.timestamp("us", zone))
         except pa.ArrowInvalid:
             continue
+        if zone is None or pc.all(pc.ends_with(text, "Z")).as_py():
+            return _scan_stamps(stamps)
+        codes, endings = encode(pc.utf8_slice_codeunits(text, -6))
+        zones = [re.search(_OFFSET + "$", ending) for ending in endings.to_pylist()]
+        offsets = [_offset(*found.groups()) if found else 0 for found in zones]
+        return _scan_stamps(stamps, spread(offsets, codes, np.nan))
     return None
 
 
-def scan_dates(cells: pa.Array, missing: Collection[str] = ()) -> Scan:
-    """Try a column as dates. ``missing`` lists the user's own marks for a missing cell."""
+def scan_dates(cells: pa.Array, marks: Marks) -> Scan:
+    """Try a column as dates. Each is read as its own clock showed it, whatever its zone."""
     if is_stored_date(cells):
-        return _stored(cells)
-    text = blank_out(as_text(cells), [*ALWAYS_MISSING, *missing])
+        return _scan_stamps(cells)
+    text = blank_out(cells, marks.gaps)
     return _scan_iso(text) or _scan_spellings(text)
 
 
 def _scan_spellings(text: pa.Array) -> Scan:
     codes, distinct = encode(text)
-    parts = pc.extract_regex(distinct, _DAY_AND_CLOCK)
-    day_codes, day_texts = encode(parts.field("day"))
-    clock_codes, clock_texts = encode(parts.field("clock"))
+    day, clock, year = pc.extract_regex(distinct, _DAY_AND_CLOCK).flatten()
+    day_codes, day_texts = encode(pc.binary_join_element_wise(day, year, pa.scalar("", day.type)))
+    clock_codes, clock_texts = encode(clock)
     spellings = day_texts.to_pylist()
     days = np.array([_read_day(day, bare=True) for day in spellings]).reshape(-1, 2)
-    clocks = np.array([_read_clock(clock) for clock in clock_texts.to_pylist()])
-    both = (days[day_codes] * _SECONDS + clocks[clock_codes, None]) / _SECONDS
+    clocks = np.array(list(map(read_clock, clock_texts.to_pylist()))).reshape(-1, 2)[clock_codes]
+    both = (days[day_codes] * _SECONDS + clocks[:, :1]) / _SECONDS
     by_day, by_month = (spread(values, codes, np.nan) for values in both.T)
     absent = np.array([day.casefold() in MISSING_WORDS for day in spellings], bool)[day_codes]
-
-    def cell(mask: np.ndarray) -> Cell | None:
-        position = first(mask)
-        return None if position is None else Cell(position, text[position].as_py())
-
     fits_day, fits_month = ~np.isnan(by_day), ~np.isnan(by_month)
-    proofs = {"day": cell(fits_day & ~fits_month), "month": cell(fits_month & ~fits_day)}
-    doubt = cell(fits_day & fits_month & (by_day != by_month))
+    only = {"day": fits_day & ~fits_month, "month": fits_month & ~fits_day}
+    doubt = first_cell(text, fits_day & fits_month & (by_day != by_month))
     return Scan(
         "date",
         lambda convention: by_month if convention == "month" else by_day,
         strays=np.flatnonzero(~fits_day & ~fits_month & ~spread(absent, codes, True)),
-        proofs={convention: proof for convention, proof in proofs.items() if proof},
+        proofs={order: cell for order, mask in only.items() if (cell := first_cell(text, mask))},
         doubt=doubt,
         usual="day" if doubt and re.match(r"\d+\.", doubt.text) else None,
+        offsets=spread(clocks[:, 1], codes, np.nan),
     )
 
 

@@ -21,16 +21,12 @@ def fold(text: str) -> str:
 
 
 def _letters(name: str) -> str:
-    return fold(name).replace(" ", "").replace("_", "")
-
-
-def default_name(position: int) -> str:
-    return f"column_{position + 1}"
+    return fold(name).replace(" ", "").replace("_", "").strip("'")
 
 
 def unique_names(typed: Sequence[str]) -> list[str]:
     """Name a blank after its position, and number each repeat: ``a``, ``a_2``."""
-    wanted = [tidy(name) or default_name(position) for position, name in enumerate(typed)]
+    wanted = [tidy(name) or f"column_{number}" for number, name in enumerate(typed, 1)]
     taken = set(wanted)
     uses: dict[str, int] = defaultdict(int)
     names = []
@@ -70,12 +66,14 @@ class Names:
             )
         return alike[0] if alike else None
 
-    def find(self, wanted: str, setting: str, hint: str = "") -> str:
+    def locate(self, wanted: str) -> str | None:
         """Return the column of that name, or else at that position, counted from 1."""
-        if (name := self.match(wanted)) is not None:
-            return name
-        if wanted.strip().isdecimal() and 1 <= int(wanted) <= len(self.names):
-            return self.names[int(wanted) - 1]
-        raise FoldwiseError(
-            f"There is no column {wanted!r} for {setting}. {suggest(wanted, self.names)}{hint}"
-        )
+        within = wanted.strip().isdecimal() and 1 <= int(wanted) <= len(self.names)
+        return self.match(wanted) or (self.names[int(wanted) - 1] if within else None)
+
+    def find(self, wanted: str, setting: str, hint: str = "", kind: str = "column") -> str:
+        if (name := self.locate(wanted)) is None:
+            raise FoldwiseError(
+                f"There is no {kind} {wanted!r} for {setting}. {suggest(wanted, self.names)}{hint}"
+            )
+        return name

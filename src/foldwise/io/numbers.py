@@ -6,7 +6,7 @@ judges each shape once, and Arrow converts the cells.
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections import Counter
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -15,27 +15,30 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foldwise.io.cells import (
-    ALWAYS_MISSING,
     MISSING_WORDS,
     TEXT,
     as_text,
     blank_out,
     encode,
-    first,
     is_stored_number,
     spread,
     text_bytes,
 )
-from foldwise.io.scan import Cell, Scan
+from foldwise.io.scan import Cell, Marks, Scan, first_cell
 
 _GAPS = " \xa0\u2009\u202f'’"
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥￥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|元|zł|kr\.?)"
+# A file whose only accent is £ can pass for cp1250, which has Ł in its place.
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£Ł¥￥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|元|zł|kr\.?)"
 _SHAPE = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−–])?\s*(?:(?P<currency>{_CURRENCY})\s*)?(?P<inner>[-−(])?"
     rf"(?P<body>(?:9|[.,]9)(?:[9.,]|[{_GAPS}]9)*(?:[eE][-+]?9+)?|(?i:inf|infinity))"
-    rf"(?P<minus>-)?\s*(?P<unit>{_CURRENCY}|[%％‰]|°[CF]?|(?<=\s)[^\W\d]\S{{0,7}}"
+    r"(?P<minus>-)?(?P<scale>(?:[KMB]|\s?(?:k|bn|thousand|[mb]illion))(?![^\W\d]))?"
+    rf"\s*(?P<unit>{_CURRENCY}|[%％‰]|°[CF]?|(?<=\s)[^\W\d]\S{{0,7}}"
     r"|(?:[kmcµ]?[gm]|m[lL²2]|lbs?|km/h))?(?P<close>\))?"
 )
+_SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6}
+_SCALES |= {"b": 1e9, "bn": 1e9, "billion": 1e9}
+ONE_NUMBER = r"^[^\d]*?([-−]?[.,]?\d(?:[\d.,]*\d)?(?:[eE][-+]?\d+)?)(?:[^\d]|[a-z][23]\b)*$"
 _BODY = {
     convention: re.compile(
         rf"(?:9*|9{{1,3}}(?:[{group}{_GAPS}]999)+|9{{1,2}}(?:{group}99)+{group}999)"
@@ -49,32 +52,41 @@ _FULL_WIDTH = re.compile("[０-９]")
 _EXACT_INTEGERS = 2**53
 
 
-class Shape(NamedTuple):
+class Spelling(NamedTuple):
     """``cut`` counts the characters before and after the digits; ``marks`` are those among them."""
 
     conventions: tuple[str, ...] = ()
     marks: str = ""
     cut: tuple[int, int] = (0, 0)
-    negative: bool = False
+    factor: float = 1.0
     unit: str = ""
 
 
 @lru_cache(maxsize=4096)
-def _judge(shape: str) -> Shape:
+def _judge(shape: str, scaled: bool = True) -> Spelling:
     found = _SHAPE.fullmatch(shape)
-    if not found or shape.count("(") != shape.count(")"):
-        return Shape()
-    signs = [found[part] for part in ("open", "sign", "inner", "minus") if found[part]]
-    if len(signs) > 1:
-        return Shape()
-    body = found["body"]
-    return Shape(
+    signs = (
+        [sign for sign in found.group("open", "sign", "inner", "minus") if sign] if found else []
+    )
+    if not found or shape.count("(") != shape.count(")") or len(signs) > 1:
+        return Spelling()
+    body, currency, scale, unit = (
+        found[key] or "" for key in ("body", "currency", "scale", "unit")
+    )
+    # After money, m is millions and not metres.
+    times = _SCALES.get((scale or (currency and unit)).strip().lower(), 1) if scaled else 1
+    unit = currency or unit or ("" if scaled else scale.strip())
+    return Spelling(
         conventions=tuple(name for name, pattern in _BODY.items() if pattern.fullmatch(body)),
         marks="".join(mark for mark in ".," + _GAPS if mark in body),
         cut=(found.start("body"), len(shape) - found.end("body")),
-        negative=signs not in ([], ["+"]),
-        unit=unicodedata.normalize("NFKC", found["currency"] or found["unit"] or ""),
+        factor=times if signs in ([], ["+"]) else -times,
+        unit=unicodedata.normalize("NFKC", unit),
     )
+
+
+def singular(unit: str) -> str:
+    return unit.removesuffix("s") if len(unit) > 2 else unit
 
 
 def is_number(cell: str) -> bool:
@@ -87,16 +99,17 @@ def is_currency(unit: str) -> bool:
     return re.fullmatch(_CURRENCY, unit) is not None
 
 
-def scan_numbers(cells: pa.Array, missing: Collection[str] = ()) -> Scan:
-    """Try a column as numbers. ``missing`` lists the user's own marks for a missing cell."""
-    if is_stored_number(cells):
+def scan_numbers(cells: pa.Array, marks: Marks, scaled: bool = True) -> Scan:
+    """Try a column as numbers. With ``scaled``, 1.2k is 1200."""
+    if pa.types.is_duration(cells.type):
+        scan = _known(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+    elif is_stored_number(cells):
         scan = _known(cells.to_numpy(zero_copy_only=False).astype(np.float64, copy=False))
     else:
-        text = as_text(cells)
-        scan = _scan_plain(text) or _scan_shapes(blank_out(text, [*ALWAYS_MISSING, *missing]))
-    if marks := [float(mark) for mark in missing if re.fullmatch(r"-?\d+(\.\d+)?", mark)]:
+        scan = _scan_plain(as_text(cells)) or _scan_shapes(cells, marks, scaled)
+    if gaps := [float(mark) for mark in marks.missing if re.fullmatch(r"-?\d+(\.\d+)?", mark)]:
         read = scan.read
-        scan.read = lambda convention: np.where(np.isin(v := read(convention), marks), np.nan, v)
+        scan.read = lambda convention: np.where(np.isin(v := read(convention), gaps), np.nan, v)
     return scan
 
 
@@ -146,26 +159,32 @@ def _shapes(text: pa.Array) -> tuple[np.ndarray, list[str]]:
     return codes, shapes.to_pylist()
 
 
-def _scan_shapes(text: pa.Array) -> Scan:
+def _scan_shapes(cells: pa.Array, marks: Marks, scaled: bool) -> Scan:
+    text = blank_out(cells, marks.gaps)
     codes, spellings = _shapes(text)
     if any(_FULL_WIDTH.search(spelling) for spelling in spellings):
-        text = pc.utf8_normalize(text, "NFKC")
+        return _scan_shapes(pc.utf8_normalize(text, "NFKC"), marks, scaled)
+    shapes = [_judge(spelling, scaled) for spelling in spellings]
+    if marks.strip:
+        unread = ~spread([bool(shape.conventions) for shape in shapes], codes, False)
+        text = pc.if_else(unread, pc.replace_substring_regex(text, ONE_NUMBER, r"\1"), text)
         codes, spellings = _shapes(text)
-    shapes = [_judge(spelling) for spelling in spellings]
-    counts = np.bincount(codes, minlength=len(shapes))
-    unit = _main_unit(shapes, counts)
-    units = {unit, ""} if is_currency(unit) else {unit}
-    shapes = [shape if shape.unit in units else Shape() for shape in shapes]
-    stray = [
-        not shape.conventions and spelling != "" and not _is_missing(spelling)
-        for shape, spelling in zip(shapes, spellings, strict=True)
-    ]
-    scan = Scan("number", partial(_convert, text, codes, shapes), unit=unit)
-    scan.strays = np.flatnonzero(spread(stray, codes, False))
-    _weigh_marks(scan, text, codes, shapes)
-    if not unit and not any(shape.marks for shape in shapes):
-        digits = text.filter(spread([bool(shape.conventions) for shape in shapes], codes, False))
-        scan.codes = _are_codes(digits, scan.read(None))
+        shapes = [_judge(spelling, scaled)._replace(unit="") for spelling in spellings]
+    zero = np.zeros(len(text), bool)
+    if any(shape.unit for shape in shapes):  # nothing is nothing in any unit
+        zero = np.asarray(pc.is_in(text, pa.array(["0", "0.0", "0,0", "0.00", "0,00"], TEXT)))
+    unit = _main_unit(shapes, np.bincount(codes[~zero], minlength=len(shapes)))
+    units = {unit, ""} if is_currency(unit) else {singular(unit)}
+    fits = spread([bool(s.conventions) and singular(s.unit) in units for s in shapes], codes, False)
+    absent = spread([not spelling or _is_missing(spelling) for spelling in spellings], codes, False)
+    codes = np.where(fits | zero, codes, -1)
+    strays = np.flatnonzero((codes < 0) & ~absent)
+    scan = Scan("number", partial(_convert, text, codes, shapes), strays, unit=unit)
+    used = [shapes[code] for code in np.flatnonzero(np.bincount(codes + 1)[1:])]
+    scan.parsing["scaled"] = any(abs(shape.factor) > 1 for shape in used)
+    _weigh_marks(scan, text, codes, shapes, used)
+    if not unit and not any(shape.marks for shape in used):
+        scan.codes = _are_codes(text.filter(fits), scan.read(None))
     return scan
 
 
@@ -174,26 +193,24 @@ def _is_missing(spelling: str) -> bool:
     return re.sub(rf"^{_CURRENCY}\s*", "", spelling).casefold() in MISSING_WORDS
 
 
-def _main_unit(shapes: list[Shape], counts: np.ndarray) -> str:
-    totals: dict[str, int] = {}
+def _main_unit(shapes: list[Spelling], counts: np.ndarray) -> str:
+    totals: Counter[str] = Counter()
     for shape, count in zip(shapes, counts, strict=True):
         if shape.conventions:
-            totals[shape.unit] = totals.get(shape.unit, 0) + count
+            totals[shape.unit] += count
     if any(map(is_currency, totals)):
         totals.pop("", None)
     return max(totals, key=totals.__getitem__, default="")
 
 
-def _weigh_marks(scan: Scan, text: pa.Array, codes: np.ndarray, shapes: list[Shape]) -> None:
+def _weigh_marks(
+    scan: Scan, text: pa.Array, codes: np.ndarray, shapes: list[Spelling], used: list[Spelling]
+) -> None:
     """Find the cells that prove a decimal mark, and one that leaves it open."""
-
-    def cell(mask: np.ndarray) -> Cell | None:
-        position = first(mask)
-        return None if position is None else Cell(position, text[position].as_py())
+    cell = partial(first_cell, text)
 
     def matching(pattern: str) -> np.ndarray:
-        found = pc.match_substring_regex(text, pattern)
-        return found.fill_null(False).to_numpy(zero_copy_only=False)
+        return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False))
 
     for convention in _BODY:
         if proof := cell(spread([s.conventions == (convention,) for s in shapes], codes, False)):
@@ -201,20 +218,20 @@ def _weigh_marks(scan: Scan, text: pa.Array, codes: np.ndarray, shapes: list[Sha
     two_ways = [len(s.conventions) == 2 and s.marks[:1] in (".", ",") for s in shapes]
     doubtful = spread(two_ways, codes, False)
     scan.doubt = cell(doubtful)
-    scan.grouped = any("." in shape.marks and "," in shape.marks for shape in shapes)
+    scan.parsing["grouped"] = any("." in shape.marks and "," in shape.marks for shape in used)
     if scan.doubt is None or scan.proofs:
         return
     if proof := cell(doubtful & matching(r"^\D*0[.,]")):
         scan.proofs["comma" if "," in proof.text else "point"] = proof
-    elif not any("," in shape.marks for shape in shapes):
+    elif not any("," in shape.marks for shape in used):
         # A program writes 950.000 and 1.200, or 950 and 1.2. Only thousands give 950 and 1.200.
-        bare = any(shape.conventions and not shape.marks for shape in shapes)
+        bare = any(not shape.marks for shape in used)
         if not (bare and (doubtful & matching(r"0\D*$")).any()):
             scan.usual = "point"
 
 
 def _convert(
-    text: pa.Array, codes: np.ndarray, shapes: list[Shape], convention: str | None
+    text: pa.Array, codes: np.ndarray, shapes: list[Spelling], convention: str | None
 ) -> np.ndarray:
     convention = convention or "point"
     decimal = "," if convention == "comma" else "."
@@ -222,16 +239,16 @@ def _convert(
     readable = [shape for shape in shapes if convention in shape.conventions]
     separators = {mark for shape in readable for mark in shape.marks} - {decimal}
     for cut in {shape.cut for shape in readable}:
-        chosen = spread(
-            [s.cut == cut and convention in s.conventions for s in shapes], codes, False
-        )
+        alike = [shape.cut == cut and convention in shape.conventions for shape in shapes]
+        chosen = spread(alike, codes, False)
         digits = text.filter(chosen)
         if cut != (0, 0):
             digits = pc.utf8_slice_codeunits(digits, cut[0], -cut[1] or None)
         for mark in separators:
             digits = pc.replace_substring(digits, mark, "")
-        values[chosen] = _floats(
-            pc.replace_substring(digits, ",", ".") if decimal == "," else digits
-        )
-    values[spread([shape.negative for shape in shapes], codes, False)] *= -1
-    return values
+        digits = pc.replace_substring(digits, ",", ".") if decimal == "," else digits
+        values[chosen] = _floats(digits)
+    factors = spread([shape.factor for shape in shapes], codes, 1.0)
+    scaled = (np.abs(factors) > 1) & (np.abs(values) < 1e150)
+    values[scaled] = np.round(values[scaled] * np.abs(factors[scaled]), 6)
+    return values * np.sign(factors)

@@ -34,3 +34,4 @@ class DataOptions(Options):
     day_first: bool | None = None
     missing: list[str] = []
     labels: list[str] = []
+    strip: list[str] = []

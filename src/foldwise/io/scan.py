@@ -1,14 +1,39 @@
 """What the cells of a column say about their own spelling, and who decides when they do not."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.io.cells import quote
+from foldwise.io.cells import ALWAYS_MISSING, first, quote
+from foldwise.io.names import Names
 from foldwise.io.options import DataOptions
+
+
+class Marks(NamedTuple):
+    """What the settings ``missing``, ``labels`` and ``strip`` say about one column."""
+
+    missing: Sequence[str] = ()
+    labels: Sequence[str] = ()
+    strip: bool = False
+
+    @property
+    def gaps(self) -> set[str]:
+        return {*ALWAYS_MISSING, *self.missing}
+
+
+def column_marks(name: str, columns: Names, options: DataOptions) -> Marks:
+    """A mark holds for every column, unless it is written ``column:mark``."""
+
+    def own(marks: list[str]) -> list[str]:
+        cuts = [(mark, colon.start()) for mark in marks for colon in re.finditer(":", mark)]
+        return marks + [mark[at + 1 :] for mark, at in cuts if columns.match(mark[:at]) == name]
+
+    stripped = name in map(columns.locate, options.strip)
+    return Marks(own(options.missing), own(options.labels), stripped)
 
 
 class Cell(NamedTuple):
@@ -19,13 +44,19 @@ class Cell(NamedTuple):
         return f"{quote(self.text)} in row {rows_before + self.position + 1}"
 
 
+def first_cell(text: Any, mask: np.ndarray) -> Cell | None:
+    position = first(mask)
+    return None if position is None else Cell(position, text[position].as_py())
+
+
 @dataclass
 class Scan:
     """A column tried as numbers or as dates.
 
     A convention is "point" or "comma" for numbers, and "day" or "month" first for dates. ``proofs``
     holds a cell that fits only that convention, and ``doubt`` one that reads differently in each.
-    ``usual`` is the convention to assume if nothing else tells, where that is safe.
+    ``usual`` is the convention to assume if nothing else tells, where that is safe. ``parsing`` is
+    kept with the model. ``offsets`` are the seconds by which dates with a zone are ahead of UTC.
     """
 
     type: str
@@ -35,8 +66,18 @@ class Scan:
     doubt: Cell | None = None
     usual: str | None = None
     unit: str = ""
-    grouped: bool = False
     codes: bool = False
+    parsing: dict[str, Any] = field(default_factory=dict)
+    offsets: np.ndarray | None = None
+
+    def likeliest(self) -> np.ndarray:
+        return self.read(next(iter(self.proofs), None))
+
+    def in_utc(self, values: np.ndarray) -> np.ndarray:
+        if self.offsets is None:
+            return values
+        shifted = np.round(values * 86_400 - self.offsets, 3) / 86_400
+        return np.where(np.abs(self.offsets) > 0, shifted, values)
 
 
 _REMEDY = {

@@ -1,7 +1,7 @@
 """Decide each column's type from its own cells, and read its values."""
 
-import json
 import re
+import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,18 +11,13 @@ import pyarrow.compute as pc
 
 from foldwise.core.dataset import ColumnType
 from foldwise.core.errors import FoldwiseError
-from foldwise.io.cells import (
-    MISSING_WORDS,
-    as_text,
-    counted,
-    is_stored_date,
-    is_stored_number,
-)
+from foldwise.io.cells import MISSING_WORDS, counted, is_stored_date, is_stored_number
 from foldwise.io.dates import is_date, scan_dates
-from foldwise.io.numbers import is_number, scan_numbers
+from foldwise.io.durations import is_duration, scan_durations
+from foldwise.io.numbers import ONE_NUMBER, is_number, scan_numbers
 from foldwise.io.options import DataOptions
-from foldwise.io.scan import Cell, Scan, settle
-from foldwise.schema.labels import Labels, distinct_cells, read_labels
+from foldwise.io.scan import Cell, Marks, Scan, settle
+from foldwise.schema.labels import LOST_IN_PANDAS, Labels, distinct_cells, read_labels
 
 _FEW_LEVELS = 20
 _SAMPLE = 200
@@ -33,6 +28,7 @@ class Typed:
     """A column that is read: numbers and dates have ``values``, categories have ``labels``.
 
     ``problem`` is raised only if the column is used, so that dropping it is always a remedy.
+    Dates are as their clocks showed them; ``instants`` holds them in UTC, to put rows in order.
     """
 
     name: str
@@ -43,72 +39,99 @@ class Typed:
     labels: Labels | None = None
     parsing: dict[str, Any] = field(default_factory=dict)
     problem: FoldwiseError | None = None
+    instants: np.ndarray | None = None
 
 
-def as_override(text: str) -> str:
-    """Write a word so that it survives the shell and Hydra's grammar."""
-    return (
-        text if re.fullmatch(r"[A-Za-z0-9_./+-]+", text) else json.dumps(text, ensure_ascii=False)
-    )
+def list_override(key: str, more: list[str], options: DataOptions) -> str:
+    """Write a list setting with more items, so that it survives the shell and Hydra's grammar."""
+    items = [
+        item
+        if re.fullmatch(r"[\w./+:-]+", item, re.ASCII) and item.lower() not in ("null", "true")
+        else '"' + re.sub(r'(\\*)("|$)', lambda end: end[1] * 2 + (end[2] and '\\"'), item) + '"'
+        for item in [*getattr(options, key), *more]
+    ]
+    return shlex.quote(f"data.{key}=[{','.join(items)}]")
 
 
-def type_override(name: str, kind: str) -> str:
-    if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-        return f"data.types.{name}={kind}"
-    return f"its type to {kind} in data.types"
+def type_override(name: str, kind: str, position: int | None = None) -> str:
+    """Hydra takes only plain words as keys, so another name is given by its position."""
+    plain = re.fullmatch(r"[A-Za-z_][\w ]*", name, re.ASCII)
+    key = name.replace(" ", "_") if plain else position
+    return f"data.types.{key}={kind}" if key else f"its type to {kind} in data.types"
 
 
-def stray_error(name: str, cells: pa.Array, scan: Scan, rows_before: int = 0) -> str:
-    position = int(scan.strays[0])
-    cell = Cell(position, str(cells[position].as_py()).strip())
+def stray_error(
+    name: str, cells: pa.Array, scan: Scan, options: DataOptions, rows_before: int = 0
+) -> str:
+    """Each remedy touches this column alone, and covers all of its strays."""
+    strays = [str(cell).strip() for cell in pc.unique(cells.take(scan.strays)).to_pylist()]
+    where = Cell(int(scan.strays[0]), strays[0]).where(rows_before)
     more = f" (and {counted(len(scan.strays) - 1, 'more cell')})" if len(scan.strays) > 1 else ""
     unit = f" in {scan.unit}" if scan.unit else ""
-    return (
-        f"Column {name!r} holds {scan.type}s{unit}, but has {cell.where(rows_before)}{more}. "
-        f"Mend the cell, or set 'data.missing=[{as_override(cell.text[:60])}]' if it means missing."
+    message = f"Column {name!r} holds {scan.type}s{unit}, but has {where}{more}. Mend the cell."
+    numbered = (
+        name not in options.strip and scan.type == "number" and not scan.parsing.get("duration")
     )
+    if numbered and re.match(ONE_NUMBER, strays[0][:200]):
+        strip = list_override("strip", [name], options)
+        message += f" To read each number as written, without the text around it, set {strip}."
+    if len(strays) <= 10 and max(map(len, strays)) <= 60:
+        missing = list_override("missing", [f"{name}:{cell}" for cell in strays], options)
+        message += f" If such cells mean missing, set {missing}."
+    return message
 
 
 def _sample(cells: pa.Array) -> list[str]:
     present = cells.drop_null()
     picked = present.take(np.arange(0, len(present), max(1, len(present) // _SAMPLE)))
-    return [cell.strip() for cell in pc.unique(picked).to_pylist()]
+    sample = (cell.strip() for cell in pc.unique(picked).to_pylist())
+    return [cell for cell in sample if cell.casefold() not in MISSING_WORDS and cell.strip("?")]
 
 
 def _mostly_fits(scan: Scan, cells: pa.Array) -> bool:
     """Are the cells that do not fit slips among values, rather than labels among labels?"""
-    values = scan.read(next(iter(scan.proofs), None))
-    values = values[~np.isnan(values)]
-    strays = len(scan.strays)
-    if not strays or not len(values):
-        return len(values) > 0
-    if strays * 20 <= len(values) or (strays == 1 and len(values) > 1):
-        return True
-    words = len(pc.unique(cells.take(scan.strays)))
-    return words <= 3 and len(np.unique(values)) > min(10, max(words, len(values) * 0.7))
+    strays, timed = len(scan.strays), "duration" in scan.parsing
+    missing, distinct = count_distinct(scan.likeliest())
+    present, words = len(cells) - missing, pc.unique(cells.take(scan.strays))
+    if scan.type == "number" and distinct <= min(_FEW_LEVELS, present / 3):
+        # A few levels, such as 08:00 and 20:00, 1 Kitchen and More than 1, or 1, 2 and 3+.
+        numbered = strays > 1 and pc.all(pc.match_substring_regex(words, r"\d")).as_py()
+        if timed or numbered or (strays and scan.unit[:1].isalpha()):
+            return False
+    if strays * 20 <= present or (strays == 1 and present > 1):
+        return present > 0
+    unlike_labels = len(words) <= 3 and distinct > min(10, max(len(words), present * 0.7))
+    # Measurements in a second unit or beyond a limit are too many to be labels.
+    measured = distinct > _FEW_LEVELS and 2 * strays <= present and scan.type == "number"
+    return unlike_labels or (measured and all(map(_is_measurement, words[:50].to_pylist())))
 
 
-def scan_column(cells: pa.Array, told: ColumnType | None, options: DataOptions) -> Scan | None:
-    """Try the column as numbers and as dates. None means that it holds words."""
+def _is_measurement(cell: str) -> bool:
+    return is_number(cell.strip("<>≤≥=~ "))
+
+
+def scan_column(cells: pa.Array, told: ColumnType | None, marks: Marks) -> Scan | None:
+    """Try the column as numbers, as dates and as durations. None means that it holds words."""
     if told in ("category", "text"):
         return None
     if told == "date" or (told is None and is_stored_date(cells)):
-        return scan_dates(cells, options.missing)
-    if told == "number" or is_stored_number(cells):
-        return scan_numbers(cells, options.missing)
+        return scan_dates(cells, marks)
+    if is_stored_number(cells) or pa.types.is_temporal(cells.type) or marks.strip:
+        return scan_numbers(cells, marks)
     lead = (cells[0].as_py() or "").strip()
     sample = [lead] if is_number(lead) else _sample(cells)
-    sample = [cell for cell in sample if cell.casefold() not in MISSING_WORDS and cell.strip("?")]
-    if not sample or any(map(is_number, sample)):
-        scan = scan_numbers(cells, options.missing)
-        if (not len(scan.strays) and sample) or _mostly_fits(scan, cells):
-            return scan
+    scans = []
+    if told or not sample or any(map(is_number, sample)):
+        scans.append(scan_numbers(cells, marks))
+        if not len(scans[0].strays) and (sample or told):
+            return scans[0]
         sample = _sample(cells)
-    if 2 * sum(map(is_date, sample[:30])) >= len(sample[:30]) > 0:
-        scan = scan_dates(cells, options.missing)
-        if _mostly_fits(scan, cells):
-            return scan
-    return None
+    if 2 * sum(map(is_date, sample[:30])) >= len(sample[:30]) > 0 and not told:
+        scans.append(scan_dates(cells, marks))
+    elif 2 * sum(map(is_duration, sample[:30])) >= len(sample[:30]) > 0:
+        scans.append(scan_durations(cells, marks))
+    best = min(scans, key=lambda scan: len(scan.strays), default=None)
+    return best if best and (told or _mostly_fits(best, cells)) else None
 
 
 def count_distinct(values: np.ndarray) -> tuple[int, int]:
@@ -119,18 +142,6 @@ def count_distinct(values: np.ndarray) -> tuple[int, int]:
     return len(values) - present, int(np.count_nonzero(ordered[1:] != ordered[:-1])) + (present > 0)
 
 
-def stray_problem(name: str, cells: pa.Array, scan: Scan) -> FoldwiseError | None:
-    if not len(scan.strays):
-        return None
-    remedy = f" If the column holds labels, set {type_override(name, 'category')}."
-    if scan.strays[0] == 0:
-        remedy += (
-            " If that row holds units, delete it; if it holds the names, set data.header=true "
-            "or data.skip_rows."
-        )
-    return FoldwiseError(stray_error(name, cells, scan) + remedy)
-
-
 def read_values(name: str, scan: Scan, agreed: str | None) -> Typed:
     problem = None
     try:
@@ -138,13 +149,15 @@ def read_values(name: str, scan: Scan, agreed: str | None) -> Typed:
     except FoldwiseError as error:
         problem, convention = error, None
     values = scan.read(convention)
-    parsing: dict[str, Any] = {"convention": convention, "unit": scan.unit}
-    if scan.type == "number" and convention:
-        thousands = "," if convention == "point" else "."
-        parsing["grouped"] = scan.grouped or bool(scan.doubt and thousands in scan.doubt.text)
+    parsing = {**scan.parsing, "convention": convention, "unit": scan.unit}
+    if scan.type == "number" and scan.doubt and convention:
+        parsing["grouped"] = parsing["grouped"] or ",."[convention == "comma"] in scan.doubt.text
+    # Where all of training is in UTC, new rows are too. Elsewhere their own clocks count.
+    parsing["local"] = scan.type == "date" and not np.all((scan.offsets == 0) | np.isnan(values))
     parsing = {key: value for key, value in parsing.items() if value}
     kind: ColumnType = "date" if scan.type == "date" else "number"
-    return Typed(name, kind, *count_distinct(values), values, parsing=parsing, problem=problem)
+    counts = count_distinct(values)
+    return Typed(name, kind, *counts, values, None, parsing, problem, scan.in_utc(values))
 
 
 def _is_text(distinct: pa.Array, present: int) -> bool:
@@ -156,10 +169,16 @@ def _is_text(distinct: pa.Array, present: int) -> bool:
     return pc.mean(pc.count_substring(distinct[:1000], " ")).as_py() >= 7
 
 
-def read_words(name: str, cells: pa.Array, told: ColumnType | None, options: DataOptions) -> Typed:
-    codes, distinct = distinct_cells(as_text(cells), options.missing, options.labels)
+def read_words(
+    name: str, cells: pa.Array, told: ColumnType | None, marks: Marks, named: dict[str, str] | None
+) -> Typed:
+    """``named`` holds the labels that a file gives to the column's codes."""
+    codes, distinct = distinct_cells(cells, marks, named)
     missing = int(np.count_nonzero(codes < 0))
     if told == "text" or (told is None and _is_text(distinct, len(codes) - missing)):
         return Typed(name, "text", missing, len(distinct))
-    labels = read_labels(codes, distinct, options.labels)
-    return Typed(name, "category", missing, len(labels.levels), labels=labels)
+    labels = read_labels(codes, distinct, marks.labels)
+    lost = {labels.merged.get(cell, cell) for cell in LOST_IN_PANDAS & {*distinct.to_pylist()}}
+    parsing = {"value_labels": named, "na_labels": sorted(lost)}
+    parsing = {key: value for key, value in parsing.items() if value}
+    return Typed(name, "category", missing, len(labels.levels), labels=labels, parsing=parsing)

@@ -7,17 +7,27 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from foldwise.core.dataset import ColumnType, Role
-from foldwise.io.cells import RawTable, as_text, blank_out, is_stored_number, quote, whole
-from foldwise.io.layout import Expected
-from foldwise.io.names import fold, tidy, unique_names
+from foldwise.core.errors import FoldwiseError
+from foldwise.io.cells import RawTable, blank_out, is_stored_number, listed, quote, whole
+from foldwise.io.header import Expected
+from foldwise.io.names import Names, fold, tidy, unique_names
 from foldwise.io.numbers import is_number
 from foldwise.io.options import DataOptions
-from foldwise.io.scan import Cell, Scan, agreed_conventions, check_finite
+from foldwise.io.scan import Cell, Scan, agreed_conventions, check_finite, column_marks
 from foldwise.io.sources import Source, read_table
-from foldwise.schema.columns import Typed, read_values, read_words, scan_column, stray_problem
+from foldwise.schema.columns import (
+    Typed,
+    read_values,
+    read_words,
+    scan_column,
+    stray_error,
+    type_override,
+)
+from foldwise.schema.gaps import read_gaps
 from foldwise.schema.roles import ColumnOverrides, assign_roles, find_overrides
 
 _SPELLINGS = {
@@ -25,6 +35,11 @@ _SPELLINGS = {
     "day": "Dates have the day first in {}.",
     "month": "Dates have the month first in {}.",
     "grouped": "Numbers have thousands separators in {}.",
+    "scaled": "A k, M or B after a number is a thousand, a million or a billion in {}.",
+    "hours": "Times are read as hours in {}.",
+    "seconds": "Times are read as seconds in {}.",
+    "minutes": "A time such as 3:45 is minutes and seconds in {}.",
+    "value_labels": "Codes are read as their value labels in {} (data.types sets a type).",
     "codes": "Digits are read as labels in {}, for their leading zeros or their length "
     "(data.types sets a type).",
 }
@@ -45,19 +60,13 @@ class InferredSchema:
         return [column for column in self.columns if self.roles[column.name][0] == role]
 
 
-def listed(items: Sequence[str], most: int = 8) -> str:
-    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(map(quote, items[:most])) + rest
-
-
 def _real_columns(table: RawTable) -> list[int]:
     """Leave out columns with neither a name nor a cell. Without a header, positions must hold."""
     real = [
         position
         for position, (name, cells) in enumerate(zip(table.names, table.columns, strict=True))
         if tidy(name)
-        or blank_out(as_text(whole(cells[:50])), [""]).null_count < len(cells[:50])
-        or blank_out(as_text(whole(cells)), [""]).null_count < len(cells)
+        or any(blank_out(whole(part), [""]).null_count < len(part) for part in (cells[:50], cells))
     ]
     return real if table.has_header or not real else list(range(real[-1] + 1))
 
@@ -79,26 +88,35 @@ def _type_columns(
     def read(position: int) -> Typed:
         cells, table.columns[position] = table.columns[position], None
         cells = cells if is_stored_number(cells) else whole(cells)
-        name = names[position]
+        name, named = names[position], table.value_labels.get(position)
+        marks = column_marks(name, lookup, options)
         told: ColumnType | None = overrides.types.get(name)
-        scan = scan_column(cells, told or table.declared.get(position), options)
+        # Labels on only a few codes, such as the ends of a scale, leave a column as numbers.
+        if named and not told and {*blank_out(cells, [""]).unique().to_pylist()} <= {*named, None}:
+            told = "category"
+        scan = scan_column(cells, told or table.declared.get(position), marks)
         # As numbers, long ids would lose digits, and a word among them is just another id.
         if scan and name == group and (scan.type == "number" or len(scan.strays)):
             scan = None
         if scan is None or (scan.codes and not told and position not in table.declared):
             wanted = name in overrides.roles or name in overrides.features
             told = told or ("category" if wanted else None)
-            column = read_words(name, whole(cells), told, options)
-            return replace(column, parsing={"codes": True}) if scan else column
+            column = read_words(name, whole(cells), told, marks, named)
+            return replace(column, parsing=column.parsing | {"codes": True}) if scan else column
         if table.separator == "semicolon" and scan.type == "number":
             scan.usual = None
-        if position in table.conventions:
+        if table.conventions.get(position):
             scan.proofs = {table.conventions[position]: Cell(0, "")}
         scans[name] = scan
         column = read_values(name, scan, None)
-        return replace(column, problem=stray_problem(name, cells, scan) or column.problem)
+        if len(scan.strays):
+            as_labels = type_override(name, "category", lookup.names.index(name) + 1)
+            remedy = f" If the column holds labels, set {as_labels}."
+            remedy += " If that row holds names, set data.skip_rows." * (not scan.strays[0])
+            column.problem = FoldwiseError(stray_error(name, cells, scan, options) + remedy)
+        return column
 
-    group = overrides.column("group")
+    group, lookup = overrides.column("group"), Names(names.values())
     columns = _each(read, names, len(table))
     agreed = agreed_conventions(scans.values(), options)
     if "number" in table.declared.values():
@@ -111,12 +129,11 @@ def _type_columns(
 
 
 def _spelling_notes(columns: Iterable[Typed]) -> list[str]:
-    spelt: dict[str, list[str]] = defaultdict(list)
+    spelt: dict[str | None, list[str]] = defaultdict(list)
     units: dict[str, list[str]] = defaultdict(list)
     notes = []
     for column in columns:
-        spelt[column.parsing.get("convention", "")].append(column.name)
-        for key in column.parsing.keys() & _SPELLINGS.keys():
+        for key in [*column.parsing, *map(column.parsing.get, ["convention", "duration"])]:
             spelt[key].append(column.name)
         if unit := column.parsing.get("unit"):
             units[unit].append(column.name)
@@ -158,6 +175,7 @@ def infer_schema(source: Source, options: DataOptions) -> InferredSchema:
     target = overrides.column("target")
     target_cells = whole(table.columns[all_names.index(target)]) if target else None
     columns = _type_columns(table, names, overrides, options)
+    gap_notes = read_gaps(columns, overrides, options)
     unnamed = all_names[:1] if table.has_header and not tidy(table.names[0]) else []
     roles = assign_roles(columns, overrides, unnamed)
     used = [column for column in columns if roles[column.name][0] != "left out"]
@@ -165,15 +183,16 @@ def infer_schema(source: Source, options: DataOptions) -> InferredSchema:
         if column.problem:
             raise column.problem
         check_finite(column.name, column.values)
+        if isinstance(source, pd.DataFrame):  # such frames keep the labels that read_csv loses
+            column.parsing.pop("na_labels", None)
     notes = [*table.notes, *_spelling_notes(used)]
+    notes += [gap_notes[column.name] for column in used if column.name in gap_notes]
+    if not table.encoding.startswith("utf-8"):
+        notes.insert(0, f"The text is in {table.encoding} (data.encoding sets another).")
     if renamed := [n for p, n in names.items() if tidy(table.names[p]) not in ("", n)]:
         notes.append(f"Repeated column names are numbered: {listed(renamed)}.")
-    reading = {
-        "header": table.has_header,
-        "separator": table.separator,
-        "missing": options.missing,
-        "labels": options.labels,
-    }
+    reading = {"header": table.has_header, "separator": table.separator, "encoding": table.encoding}
+    reading |= options.model_dump(include={"missing", "labels", "strip"})
     return InferredSchema(rows, columns, roles, target_cells, notes, reading)
 
 

@@ -10,11 +10,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from foldwise.io.cells import ALWAYS_MISSING, as_text, blank_out, encode, spread
+from foldwise.io.cells import as_text, blank_out, encode, spread
 from foldwise.io.names import fold, tidy
+from foldwise.io.scan import Marks
 
 YES = frozenset(["yes", "y", "true", "t", "1", "是", "ja", "oui", "sí", "si", "wahr", "vrai"])
 NO = frozenset(["no", "n", "false", "f", "0", "否", "nein", "non", "falsch", "faux"])
+# The labels that pandas.read_csv turns into gaps.
+LOST_IN_PANDAS = frozenset(
+    ["NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "<NA>", "#NA"]
+)
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _FULL_STOP = re.compile(r"(?<=[^\W\d]{2})\.$")
 _WHOLE_WITH_POINT = re.compile(r"(?<=\d)[.,]00?$")
@@ -42,12 +47,15 @@ _small_dtype = lru_cache(maxsize=1024)(_dtype)
 
 
 def distinct_cells(
-    cells: pa.Array, missing: Collection[str], labels: Collection[str]
+    cells: pa.Array, marks: Marks, value_labels: dict[str, str] | None = None
 ) -> tuple[np.ndarray, pa.Array]:
     """Return each cell's position (-1 if missing) among the distinct trimmed cells, and those."""
     codes, distinct = encode(as_text(cells))
-    absent = {*ALWAYS_MISSING, *missing} - set(labels)
+    absent = marks.gaps - set(marks.labels)
     trimmed = blank_out(distinct, absent)
+    if value_labels:
+        named = [value_labels.get(code, code) for code in trimmed.to_pylist()]
+        trimmed = blank_out(pa.array(named, distinct.type), absent)
     if trimmed.equals(distinct):
         return codes, distinct
     recodes, distinct = encode(trimmed)
@@ -65,12 +73,8 @@ def in_order(levels: Collection[str]) -> list[str]:
 
 
 def _key(label: str) -> str:
-    folded = fold(label)
-    return (
-        _WHOLE_WITH_POINT.sub("", folded)
-        if _NUMBER.fullmatch(folded)
-        else _FULL_STOP.sub("", folded)
-    )
+    folded = fold(label[1:-1] if label[:1] == label[-1:] == "'" else label)
+    return (_WHOLE_WITH_POINT if _NUMBER.fullmatch(folded) else _FULL_STOP).sub("", folded)
 
 
 def _is_variant(label: str, usual: str, counts: dict[str, int]) -> bool:

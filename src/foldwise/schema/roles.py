@@ -17,6 +17,16 @@ _ID_NAME = re.compile(
     r"(?i:(?:.*[\W_])?(?:id|idx|index|key|uid)|(?:row|case|serial|record|obs)[\W_]?"
     r"(?:id|no|nr|num|number|names)?|no\.?|nr\.?|#|.*(?:编号|序号))|.*[a-z](?:Id|ID)"
 )
+_COUNTED = re.compile(
+    r"(?:patient|subject|participant|respondent|person|customer|user|student|sample|specimen|item|"
+    r"order|invoice|ticket|account|case|row|record|serial|number|num|no|nr|code|key|id)s?"
+)
+_MEASURED = re.compile(
+    r"(?:year|yr|jahr|année|annee|año|ano|anno|rok|год|month|week|day|hour|minute|second|time|age|"
+    r"dose|dosage|dosis|conc|concentration|temp|temperature|depth|distance|height|length|weight|"
+    r"size|speed|pressure|level|angle|price|experience|tenure|mg|kg|ml|mm|cm|km|min|sec|pct)s?|"
+    r"t|date|period|quarter|dist|score|count|.*(?:年|剂量|温度|时间).*"
+)
 _SAVED_INDEX = re.compile(r"Unnamed: 0(?:\.\d+)?")
 _RUNNING = "a running number"
 _SINGLE_ROLES: tuple[Role, ...] = ("target", "group", "time", "exposure", "weight")
@@ -37,6 +47,10 @@ class ColumnOverrides:
     def excludes(self, name: str) -> bool:
         unlisted = bool(self.features) and name not in self.features
         return name not in self.roles and (name in self.dropped or unlisted)
+
+
+def name_words(name: str) -> list[str]:
+    return re.split(r"[\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def find_overrides(names: Sequence[str], options: DataOptions, has_header: bool) -> ColumnOverrides:
@@ -66,6 +80,11 @@ def find_overrides(names: Sequence[str], options: DataOptions, has_header: bool)
                 "Give it one role."
             )
     types = {lookup.find(name, "data.types", hint): kind for name, kind in options.types.items()}
+    for name in options.strip:
+        lookup.find(name, "data.strip", hint)
+    for mark in options.missing:
+        if scoped := re.fullmatch(r"(.*[^\W\d].*):-?[\d.]+", mark):
+            lookup.find(scoped[1], "data.missing")
     return ColumnOverrides(roles, dropped, features, types)
 
 
@@ -79,6 +98,18 @@ def _is_running_number(values: np.ndarray, distinct: int) -> bool:
         return True
     # Measurements packed this closely would have had many more ties.
     return distinct >= 0.9 * rows and rows**2 / (2 * span) >= 6 + 5 * (rows - distinct)
+
+
+def _is_quantity(column: Typed, values: np.ndarray) -> bool:
+    """Years and doses run as ids do. The name tells them apart, or else where they start."""
+    words = name_words(column.name)
+    if column.parsing.keys() & {"unit", "duration"} or any(map(_MEASURED.fullmatch, words)):
+        return True
+    steps, low = np.diff(np.unique(values)), values.min()
+    scale = low < 100 and np.ptp(steps) == 0 and (steps[0] > 1 or low not in (0, 1))
+    return (scale or 1500 <= low <= values.max() <= 2100) and not any(
+        map(_COUNTED.fullmatch, words)
+    )
 
 
 def _number_reason(column: Typed, unnamed: bool) -> str:
@@ -95,12 +126,14 @@ def _number_reason(column: Typed, unnamed: bool) -> str:
         return "a saved row index"
     if _ID_NAME.fullmatch(column.name) and column.distinct >= 0.9 * present:
         return "a row id"
-    return _RUNNING if _is_running_number(values, column.distinct) else ""
+    running = _is_running_number(values, column.distinct)
+    return _RUNNING if running and not _is_quantity(column, values) else ""
 
 
 def _reason_to_leave_out(column: Typed, unnamed: bool) -> str:
-    if column.problem:
-        return ""
+    if column.problem:  # 15A among ids is one more id
+        unique = column.distinct >= 0.9 * len(column.values)
+        return "a row id" if unique and _ID_NAME.fullmatch(column.name) else ""
     if column.distinct == 0:
         return "empty"
     if column.type == "text":
@@ -121,18 +154,20 @@ def assign_roles(
         if name in overrides.roles:
             roles[name] = overrides.roles[name], ""
         elif overrides.excludes(name):
-            roles[name] = (
-                "left out",
-                "dropped" if name in overrides.dropped else "not in data.features",
-            )
+            reason = "dropped" if name in overrides.dropped else "not in data.features"
+            roles[name] = "left out", reason
         elif name in overrides.features and column.type != "text":
             roles[name] = "feature", ""
         else:
             reason = _reason_to_leave_out(column, name in unnamed)
             roles[name] = "left out" if reason else "feature", reason
-    running = [name for name, (_, reason) in roles.items() if reason == _RUNNING]
+    running = [column for column in columns if roles[column.name][1] == _RUNNING]
+    # A table has an id or two. More, each in an order of its own, are ranks.
+    shuffled = [column for column in running if np.median(np.abs(np.diff(column.values))) > 3]
+    if len(shuffled) > 2:
+        roles |= {column.name: ("feature", "") for column in shuffled}
     features = sum(role == "feature" for role, _ in roles.values())
     # Until a target is named, one of the features is still to become it.
     if running and features <= (overrides.column("target") is None):
-        roles[running[-1]] = "feature", "looks like a running number, but is the only feature"
+        roles[running[-1].name] = "feature", "looks like a running number, but is the only feature"
     return roles

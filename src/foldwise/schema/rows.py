@@ -10,16 +10,18 @@ import pyarrow as pa
 
 from foldwise.core.dataset import Column, Schema
 from foldwise.core.errors import FoldwiseError, suggest
-from foldwise.io.cells import RawTable, first, spread, whole
+from foldwise.io.cells import RawTable, as_text, first, listed, spread, whole
 from foldwise.io.dates import date_part, scan_dates
-from foldwise.io.layout import Expected
+from foldwise.io.decoding import CODE_PAGES
+from foldwise.io.durations import scan_durations
+from foldwise.io.header import Expected
 from foldwise.io.names import Names, fold, unique_names
-from foldwise.io.numbers import is_currency, scan_numbers
+from foldwise.io.numbers import is_currency, scan_numbers, singular
 from foldwise.io.options import DataOptions
-from foldwise.io.scan import Scan, agreed_conventions, check_finite, settle
+from foldwise.io.scan import Scan, agreed_conventions, check_finite, column_marks, settle
 from foldwise.io.sources import Source, error_context, read_chunks
 from foldwise.schema.columns import stray_error
-from foldwise.schema.labels import Labels, distinct_cells, match_levels
+from foldwise.schema.labels import LOST_IN_PANDAS, Labels, distinct_cells, match_levels
 
 
 @dataclass(frozen=True)
@@ -38,23 +40,25 @@ def read_rows(
     Only the settings for reading are taken from ``options``. A source with the right columns and
     no rows gives one empty chunk.
     """
-    reader = _Reader(schema, options or DataOptions())
+    reader = _Reader(schema, options or DataOptions(), isinstance(source, pd.DataFrame))
+    # A few new rows say less about their encoding than the training table did.
+    trained = ("cp1252", "gb18030") if reader.format_1 else (schema.reading["encoding"],)
     expected = Expected(
         frozenset(fold(column.name) for column in reader.needed),
         headerless=not schema.reading.get("header", True),
+        code_pages=tuple(page for page in trained if page in CODE_PAGES),
+        format_1=reader.format_1,
     )
     with error_context(source):
         for table in read_chunks(source, reader.options, expected):
             if not len(table) and reader.rows_before:
                 continue
             rows = reader.read(table)
-            if len(table) <= chunk_rows:
-                yield rows
-                continue
-            for start in range(0, len(table), chunk_rows):
+            for start in range(0, len(table) or 1, chunk_rows):
                 part = slice(start, start + chunk_rows)
                 exposure = None if rows.exposure is None else rows.exposure[part]
-                yield Rows(rows.X.iloc[part].reset_index(drop=True), exposure)
+                X = rows.X.iloc[part].reset_index(drop=True) if len(table) > chunk_rows else rows.X
+                yield Rows(X, exposure)
 
 
 def check_exposure(name: str, values: np.ndarray, rows_before: int = 0) -> None:
@@ -70,11 +74,14 @@ def check_exposure(name: str, values: np.ndarray, rows_before: int = 0) -> None:
 class _Reader:
     """Reads the chunks of one source, remembering how the earlier ones were spelt."""
 
-    def __init__(self, schema: Schema, options: DataOptions) -> None:
-        self.schema, self.options = schema, options
-        self.needed = schema.inputs
-        self.missing = [*schema.reading.get("missing", ()), *options.missing]
-        self.verbatim = [*schema.reading.get("labels", ()), *options.labels]
+    def __init__(self, schema: Schema, options: DataOptions, from_frame: bool) -> None:
+        self.schema, self.needed, self.from_frame = schema, schema.inputs, from_frame
+        self.format_1 = "encoding" not in schema.reading
+        lists = ("missing", "labels", "strip")
+        both = {key: [*schema.reading.get(key, ()), *getattr(options, key)] for key in lists}
+        self.options = options.model_copy(update=both)
+        lookup = Names(column.name for column in schema.columns)
+        self.marks = {c.name: column_marks(c.name, lookup, self.options) for c in self.needed}
         self.positions: dict[str, int] = {}
         self.settled: dict[str, str] = {}
         self.agreed: dict[str, str] = {}
@@ -95,16 +102,16 @@ class _Reader:
         exposure = None
         for column in self.needed:
             if column.type == "category":
-                features[column.name] = self._labels(column, cells[column.name])
+                named = table.value_labels.get(self.positions[column.name])
+                features[column.name] = self._labels(column, cells[column.name], named)
                 continue
             values = self._values(column, scans[column.name], table.separator)
             if column.role == "exposure":
                 check_exposure(column.name, values, self.rows_before)
                 exposure = values
             elif column.type == "date":
-                features |= {
-                    name: date_part(values, part) for part, name in column.parsing["parts"]
-                }
+                for part, name in column.parsing["parts"]:
+                    features[name] = date_part(values, part)
             else:
                 features[column.name] = values
         self.rows_before += len(table)
@@ -155,11 +162,19 @@ class _Reader:
         return {name: positions[match] for name, match in found.items() if match}
 
     def _scan(self, column: Column, cells: pa.Array) -> Scan:
-        scan = (scan_dates if column.type == "date" else scan_numbers)(cells, self.missing)
+        marks = self.marks[column.name]
+        if column.type == "date":
+            scan = scan_dates(cells, marks)
+        elif "duration" in column.parsing:
+            scan = scan_durations(cells, marks, column.parsing)
+        else:
+            scan = scan_numbers(cells, marks, scaled=not self.format_1)
         if len(scan.strays):
-            raise FoldwiseError(stray_error(column.name, cells, scan, self.rows_before))
+            problem = stray_error(column.name, cells, scan, self.options, self.rows_before)
+            raise FoldwiseError(problem)
         trained = column.parsing.get("unit", "")
-        if scan.unit not in ("", trained) and (trained or not is_currency(scan.unit)):
+        alike = singular(scan.unit) in ("", singular(trained))
+        if not alike and (trained or not is_currency(scan.unit)):
             raise FoldwiseError(
                 f"Column {column.name!r} is in {scan.unit!r}, but in training it was "
                 f"{f'in {trained!r}' if trained else 'plain numbers'}. Write it as in training."
@@ -193,11 +208,38 @@ class _Reader:
             )
         values = scan.read(convention)
         check_finite(column.name, values, self.rows_before)
-        return values
+        if gaps := column.parsing.get("sentinels"):
+            values = np.where(np.isin(values, gaps), np.nan, values)
+        if "blank" in column.parsing:
+            values = np.nan_to_num(values, nan=column.parsing["blank"])
+        return values if column.parsing.get("local") else scan.in_utc(values)
 
-    def _labels(self, column: Column, cells: pa.Array) -> pd.Categorical:
-        codes, distinct = distinct_cells(cells, self.missing, self.verbatim)
-        matched = match_levels(distinct.to_pylist(), column.parsing["levels"])
+    def _labels(self, column: Column, cells: pa.Array, named: Any) -> pd.Categorical:
+        marks, levels = self.marks[column.name], column.parsing["levels"]
+        if column.missing and not self.format_1:  # pandas may have made gaps of them for training
+            known = {fold(level) for level in levels}
+            lost = [label for label in LOST_IN_PANDAS if fold(label) not in known]
+            marks = marks._replace(missing=[*marks.missing, *lost])
+        if self.from_frame and "na_labels" in column.parsing:
+            cells = _with_lost_labels(column, as_text(cells))
+        named = column.parsing.get("value_labels", {}) | (named or {})
+        codes, distinct = distinct_cells(cells, marks, named)
+        matched = match_levels(distinct.to_pylist(), levels)
         position = {level: code for code, level in enumerate(sorted(set(matched)))}
         recoded = spread([position[label] for label in matched], codes, -1)
         return Labels(recoded, list(position), {}).categorical()
+
+
+def _with_lost_labels(column: Column, cells: pa.Array) -> pa.Array:
+    """Put back a label such as None, if pandas made a gap of it and it can have been no other."""
+    lost = column.parsing["na_labels"]
+    if not cells.null_count or LOST_IN_PANDAS.intersection(cells.unique().to_pylist()):
+        return cells
+    if column.missing or lost[1:]:
+        raise FoldwiseError(
+            f"A gap in column {column.name!r} could be {listed(lost)}"
+            f"{' or an empty cell' * bool(column.missing)}, as pandas.read_csv makes gaps of them "
+            "all. Give the file's path, or read it with keep_default_na=False. Write a true gap "
+            "as ''."
+        )
+    return cells.fill_null(lost[0])

@@ -9,10 +9,12 @@ import pyarrow as pa
 from foldwise.core.dataset import Task
 from foldwise.core.errors import FoldwiseError, suggest
 from foldwise.io.cells import as_text, first, quote
-from foldwise.io.names import fold
+from foldwise.io.names import Names, fold
 from foldwise.io.options import DataOptions
-from foldwise.schema.columns import Typed, as_override, type_override
+from foldwise.io.scan import Marks, column_marks
+from foldwise.schema.columns import Typed, list_override, type_override
 from foldwise.schema.labels import NO, YES, Labels, distinct_cells, match_levels, number_in
+from foldwise.schema.roles import name_words
 
 MAX_CLASSES = 1000
 _AMBIGUOUS_LABELS = {"na", "n/a", "nan", "null", "<na>", "n.a."}
@@ -33,13 +35,9 @@ class Target:
     positive: int | None = None
 
 
-def _words(name: str) -> list[str]:
-    return re.split(r"[\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-
-
 def _task_of_integers(name: str, values: np.ndarray) -> tuple[Task, str]:
     levels, counts = np.unique(values, return_counts=True)
-    words = _words(name)
+    words = name_words(name)
     counting = _COUNT_WORDS.intersection(words) or (len(words) > 1 and words[0] in ("n", "num"))
     if levels[0] >= 0 and (counting or words[:2] == ["number", "of"]):
         return "count", "holds whole numbers and is named as a count"
@@ -66,7 +64,7 @@ def _choose_task(column: Typed, options: DataOptions) -> tuple[Task, str]:
     if column.distinct == 2:
         return "classification", "has two values"
     values = column.values[~np.isnan(column.values)]
-    if "unit" in column.parsing or (values != np.floor(values)).any():
+    if column.parsing.keys() & {"unit", "duration"} or (values != np.floor(values)).any():
         return "regression", "holds numbers on a scale"
     return _task_of_integers(column.name, values)
 
@@ -74,7 +72,7 @@ def _choose_task(column: Typed, options: DataOptions) -> tuple[Task, str]:
 def _numbers_as_labels(column: Typed, cells: pa.Array) -> Labels:
     """Each value is one class, spelt as it most often is."""
     known = ~np.isnan(column.values)
-    spelling, spellings = distinct_cells(as_text(cells).filter(known), (), ())
+    spelling, spellings = distinct_cells(as_text(cells).filter(known), Marks())
     values = column.values[known]
     classes = np.searchsorted(np.unique(values), values)
     class_of = np.zeros(len(spellings), int)
@@ -88,18 +86,15 @@ def _numbers_as_labels(column: Typed, cells: pa.Array) -> Labels:
 
 
 def _check_labels(name: str, labels: Labels, options: DataOptions) -> None:
+    settled = column_marks(name, Names([name]), options).labels
     for code, level in enumerate(labels.levels):
-        if level.casefold() in _AMBIGUOUS_LABELS and level not in options.labels:
-            row = int(np.argmax(labels.codes == code)) + 1
+        if level.casefold() in _AMBIGUOUS_LABELS and level not in settled:
+            row, mark = int(np.argmax(labels.codes == code)) + 1, [f"{name}:{level}"]
             raise FoldwiseError(
                 f"The target {name!r} is ambiguous: {level!r} in row {row} could be a class or a "
-                f"missing value. Set 'data.labels=[{_listed(level)}]' if it is a class, or "
-                f"'data.missing=[{_listed(level)}]' to leave those rows out."
+                f"missing value. Set {list_override('labels', mark, options)} if it is a class, or "
+                f"{list_override('missing', mark, options)} to leave those rows out."
             )
-
-
-def _listed(level: str) -> str:
-    return f'"{level}"' if level.casefold() in ("null", "nan") else as_override(level)
 
 
 def _positive(labels: Labels, wanted: str | None) -> tuple[int | None, list[str]]:

@@ -1,29 +1,17 @@
-"""Find the table among the rows of a text file or a sheet: its header, its start and its end."""
+"""Find the header among the first rows of a text file or a sheet, and where the data starts."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-
-import numpy as np
-import pyarrow.compute as pc
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.io.cells import (
-    ALWAYS_MISSING,
-    MISSING_WORDS,
-    RawTable,
-    as_text,
-    blank_out,
-    counted,
-    is_stored_number,
-    quote,
-    whole,
-)
+from foldwise.io.cells import ALWAYS_MISSING, MISSING_WORDS, PADDING, counted, quote
 from foldwise.io.dates import is_date
 from foldwise.io.limits import check_limit
 from foldwise.io.names import fold
-from foldwise.io.numbers import is_number, scan_numbers
+from foldwise.io.numbers import is_number
 from foldwise.io.options import DataOptions
 
 HEAD_ROWS = 120
@@ -32,42 +20,61 @@ _COLUMNS_JUDGED = 60
 _YEAR = re.compile(r"^(?:19|20)\d\d(?:$|[-/])")
 _UNIT = re.compile(r"^\D{1,2}$|[/°%]")
 _UNIT_MARK = re.compile(r"[-–—]?|\(\D.*\)|\[\D.*\]")
-_TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt|合计|总计|合計):?")
+# What SurveyMonkey writes under a question that has no parts.
+_NO_PART = ("Response", "Open-Ended Response")
 
 Row = list[str]
 
 
 @dataclass(frozen=True)
 class Expected:
-    """What is known beforehand: names that the header should hold, and if there may be none."""
+    """What is known beforehand: names that the header should hold, and if there may be none.
+
+    A model of format 1 knows one line of names, with no repeats, and no single quotes.
+    """
 
     names: frozenset[str] = frozenset()
     headerless: bool = False
+    code_pages: tuple[str, ...] = ()
+    format_1: bool = False
 
     def found_in(self, row: Row) -> bool:
         cells = {fold(cell) for cell in row}
         return bool(self.names) and 2 * len(self.names & cells) > len(self.names)
 
 
-@dataclass(frozen=True)
-class Layout:
-    """``start`` is the position of the first data row among the rows of the head."""
+@dataclass
+class Header:
+    """``start`` is the position of the first data row. ``rows`` may come again further down."""
 
     names: list[str]
     start: int
-    has_header: bool
-    notes: list[str] = field(default_factory=list)
+    found: bool
+    notes: list[str]
+    rows: list[Row] = field(default_factory=list)
+    titles: int = 0
+
+    def blank_repeats(self, rows: list[list[Any]]) -> list[list[Any]]:
+        """Empty the rows that give the header again, and the titles above them."""
+        ends, note = {row[-1] for row in self.rows}, "Skipped the header where it comes again."
+        for at in [at for at, row in enumerate(rows) if row and str(row[-1]).strip() in ends]:
+            if [str(cell).strip(PADDING) for cell in rows[at]] in self.rows:
+                self.notes += [note] * (note not in self.notes)
+                rows[at], titles = [], self.titles
+                while (at := at - 1) >= 0 and _filled(rows[at]) <= min(titles, 1):
+                    rows[at], titles = [], titles - _filled(rows[at])
+        return rows
 
 
 def _filled(row: Row) -> int:
-    return sum(map(bool, row))
+    return len(row) - row.count("")
 
 
 def _is_value(cell: str) -> bool:
     return is_number(cell) or is_date(cell)
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
     return not (cell in ALWAYS_MISSING or cell.casefold() in MISSING_WORDS or _is_value(cell))
 
 
@@ -83,7 +90,7 @@ class _Head:
         self.valued = []
         for column in range(min(self.width, _COLUMNS_JUDGED)):
             cells = [row[column] for row in lower]
-            if sum(map(_is_value, cells)) > sum(map(_is_word, cells)):
+            if sum(map(_is_value, cells)) > sum(map(is_word, cells)):
                 self.valued.append(column)
 
     def is_slight(self, index: int) -> bool:
@@ -94,7 +101,7 @@ class _Head:
     def words_over_values(self, index: int) -> bool:
         row = self.rows[index]
         cells = [row[column] for column in self.valued if column < len(row)]
-        words, values = sum(map(_is_word, cells)), [cell for cell in cells if _is_value(cell)]
+        words, values = sum(map(is_word, cells)), [cell for cell in cells if _is_value(cell)]
         # A slip among measurements does not make their row a header.
         return words > len(values) or (words > 0 and all(_YEAR.search(cell) for cell in values))
 
@@ -103,7 +110,7 @@ class _Head:
         if index + 1 >= len(self.rows) or len(self.rows[index]) != self.width or self.width < 2:
             return False
         marked = [bool(_UNIT_MARK.fullmatch(cell)) for cell in self.rows[index]]
-        words = {c for c in self.valued if _is_word(self.rows[index][c]) and not marked[c]}
+        words = {c for c in self.valued if is_word(self.rows[index][c]) and not marked[c]}
         fits = all(mark or column in words for column, mark in enumerate(marked))
         return (
             bool(self.valued)
@@ -112,17 +119,37 @@ class _Head:
         )
 
     def all_words(self, index: int) -> bool:
-        return all(_is_word(cell) for cell in self.rows[index][:_COLUMNS_JUDGED] if cell)
+        return all(is_word(cell) for cell in self.rows[index][:_COLUMNS_JUDGED] if cell)
 
     def recurs(self, index: int) -> bool:
         """Do at least half of the row's cells come again below, as data does and names do not?"""
-        row, below = self.rows[index][:_COLUMNS_JUDGED], self.rows[index + 1 :]
-        again = sum(
-            any(other[column : column + 1] == [cell] for other in below)
-            for column, cell in enumerate(row)
-            if cell
-        )
+        row = self.rows[index][:_COLUMNS_JUDGED]
+        again = sum(cell in self.below(index, column) for column, cell in enumerate(row) if cell)
         return 2 * again >= _filled(row)
+
+    def below(self, index: int, column: int) -> list[str]:
+        rows = self.rows[index + 1 :]
+        return [row[column] for row in rows if column < len(row) and row != self.rows[index]]
+
+    def continues(self, index: int) -> bool:
+        """Under a header: is the row more of it, such as a survey's questions or their parts?"""
+        if any(row[0].startswith('{"ImportId"') for row in self.rows[index : index + 2]):
+            return True
+        if index + 1 >= len(self.rows) or len(row := self.rows[index]) != self.width:
+            return False
+        marked = [column for column, cell in enumerate(row) if cell in _NO_PART]
+        if len(marked) > bool(row[0]):
+            return not any(row[column] in self.below(index, column) for column in marked)
+        if not self.all_words(index) or (self.holds_units(index) and all(self.rows[index - 1][1:])):
+            return False
+        names = set()  # cells over values, or far longer than each of a few labels
+        for column, cell in enumerate(row[:_COLUMNS_JUDGED]):
+            labels = set(below := self.below(index, column))
+            if cell and cell in labels:
+                return False
+            longest = 0 < 3 * len(labels) <= len(below) and len(cell) > 2 * max(map(len, labels))
+            names |= {cell} if cell and (column in self.valued or longest) else set()
+        return len(names) > 1
 
     def counts_up(self, index: int) -> bool:
         """Columns may be named 0, 1, 2 or 2019, 2020, 2021."""
@@ -164,12 +191,25 @@ def _first_row(head: _Head, after_gap: Sequence[bool], expected: Expected) -> tu
         return index, True
     # With no header below them, rows as wide as the table are data, unless they are a lone title.
     for above, row in enumerate(head.rows[:index]):
-        if len(row) == head.width and (_filled(row) > 1 or not _is_word(row[0])):
+        if len(row) == head.width and (_filled(row) > 1 or not is_word(row[0])):
             return above, not expected.headerless and head.is_header(above)
     return index, expected.headerless and head.words_over_values(index)
 
 
-def find_layout(rows: Sequence[Row], options: DataOptions, expected: Expected) -> Layout:
+def _joined(upper: Row, lower: Row, lower_leads: bool) -> Row:
+    """Name each column from two lines, of which the upper may have a name over several."""
+    names, group, uppers, lowers = [], "", Counter(upper), Counter(lower)
+    for column, (above, own) in enumerate(zip(upper, lower, strict=True)):
+        group = above or group
+        spans = upper[column + 1 : column + 2] == [""] and lower[column + 1]
+        if own in ("", *_NO_PART) or not (lower_leads or spans or not above or uppers[above] > 1):
+            names.append(above)
+        else:
+            names.append(f"{group} {own}".strip() if lowers[own] > 1 else own)
+    return names
+
+
+def find_header(rows: Sequence[Row], options: DataOptions, expected: Expected) -> Header:
     """``rows`` are the first rows of the source, after those that the user said to skip."""
     trimmed = [[cell.strip() for cell in row] for row in rows]
     positions = [position for position, row in enumerate(trimmed) if any(row)]
@@ -183,78 +223,31 @@ def find_layout(rows: Sequence[Row], options: DataOptions, expected: Expected) -
         index, has_header = 0, head.is_header(0)
     if options.header is not None:
         has_header = options.header
-    notes = []
-    if index:
-        title = " ".join(filter(None, head.rows[0]))
+    names, top, end, notes = head.rows[index], index, index + 1, []
+    if has_header and not expected.format_1:
+        above = head.rows[index - 1] if index and not after_gap[index] else []
+        if len(above) == len(names) and _filled(above) > 1 and head.all_words(index - 1):
+            names, top = _joined(above, names, lower_leads=True), index - 1
+        marks = {mark.rpartition(":")[2] for mark in options.missing}
+        while head.continues(end) and not marks.intersection(head.rows[end]):
+            if end == top + 1 and len(head.rows[end]) == len(names):
+                names = _joined(names, head.rows[end], lower_leads=False)
+            end += 1
+    if top:
         notes.append(
-            f"Skipped {counted(index, 'row')} above the table, starting with {quote(title)} "
-            "(data.skip_rows sets how many)."
+            f"Skipped {counted(top, 'row')} above the table, starting with "
+            f"{quote(' '.join(filter(None, head.rows[0])))} (data.skip_rows sets how many)."
         )
-    if has_header:
-        units = head.holds_units(index + 1)
-        notes += ["Skipped a row of units below the header."] * units
-        return Layout(head.rows[index], positions[index + units] + 1, True, notes)
-    notes.append(
-        "The first row is data, so the columns are named column_1, column_2 and so on "
-        "(data.header=true reads it as names)."
-    )
-    return Layout([""] * head.width, positions[index], False, notes)
-
-
-def _take(table: RawTable, rows: np.ndarray) -> RawTable:
-    return replace(table, columns=[column.filter(rows) for column in table.columns])
-
-
-def _without_empty_rows(table: RawTable) -> RawTable:
-    empty = np.arange(len(table))
-    for column in table.columns:
-        if is_stored_number(column) and not column.null_count:
-            return table
-        cells = whole(column if len(empty) == len(table) else column.take(empty))
-        cells = cells if is_stored_number(cells) else blank_out(as_text(cells), [""])
-        empty = empty[cells.is_null().to_numpy(zero_copy_only=False)]
-        if not len(empty):
-            return table
-    keep = np.ones(len(table), bool)
-    keep[empty] = False
-    return _take(table, keep)
-
-
-def _is_total_of_rest(column: object) -> bool:
-    scan = scan_numbers(whole(column))
-    values = scan.read(next(iter(scan.proofs), None))
-    return bool(values[-1] and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-3))
-
-
-def _without_totals(table: RawTable) -> RawTable:
-    """Drop a last row that has a word such as Total and, beside it, only sums and blanks."""
-    if len(table) < 2:
-        return table
-    label_columns = [column for column in table.columns[:3] if column[-1].as_py()]
-    label = str(label_columns[0][-1].as_py()).strip() if label_columns else ""
-    if not _TOTAL.fullmatch(fold(label)):
-        return table
-    last = [str(column[-1].as_py() or "").strip() for column in table.columns]
-    if sum(map(_is_word, last)) > 1 or pc.sum(pc.equal(label_columns[0], label)).as_py() not in (
-        0,
-        1,
-    ):
-        return table
-    if all(last) and not any(map(_is_total_of_rest, table.columns)):
-        return table
-    notes = [*table.notes, f"Left out the last row, {label!r}: it holds totals."]
-    return replace(_take(table, np.arange(len(table)) < len(table) - 1), notes=notes)
-
-
-def data_rows(chunks: Iterable[RawTable]) -> Iterator[RawTable]:
-    """Leave out empty rows and a closing row of totals. In a lone column, a blank is a cell."""
-    held = None
-    for chunk in chunks:
-        if len(chunk.columns) > 1:
-            chunk = _without_empty_rows(chunk)
-        if held is not None and len(held) and len(chunk):
-            yield held
-        if held is None or len(chunk):
-            held = chunk
-    if held is not None:
-        yield _without_totals(held)
+    if not has_header:
+        notes.append(
+            "The first row is data, so the columns are named column_1, column_2 and so on "
+            "(data.header=true reads it as names)."
+        )
+        return Header([""] * head.width, positions[index], False, notes)
+    notes += [f"The header takes {end - top} rows."] * (end - top > 1)
+    if head.holds_units(end):
+        notes.append("Skipped a row of units below the header.")
+        end += 1
+    unlike_data = head.words_over_values(index) or not (head.valued or head.recurs(index))
+    may_repeat = unlike_data and head.width > 1 and not expected.format_1
+    return Header(names, positions[end - 1] + 1, True, notes, head.rows[top:end] * may_repeat, top)

@@ -1,5 +1,6 @@
 """scikit-learn's contract, shared work, memory budgets and saving."""
 
+import tracemalloc
 from unittest.mock import patch
 
 import numpy as np
@@ -91,6 +92,37 @@ def test_a_path_takes_few_passes_over_the_rows(model, name):
         fit_sweep(model, {name: np.geomspace(1e-4, 100, 20)}, X, y > 0)
     assert costs.call_count <= 50
     assert hessians.call_count <= 6
+
+
+def test_many_classes_take_few_passes_and_no_whole_hessian():
+    random, y = np.random.default_rng(0), np.arange(1200) % 120
+    X = 0.4 * random.normal(size=(120, 20))[y] + random.normal(size=(1200, 20))
+    with spy(Cost, "at") as costs, spy(Cost, "hessian") as hessians:
+        variants = fit_sweep(LogisticClassifier(), {"C": np.geomspace(1e-3, 1e3, 7)}, X, y)
+    assert all(variant.converged_ for variant in variants)
+    assert costs.call_count <= 100
+    assert not hessians.called
+
+
+def test_the_lasso_on_many_classes_needs_memory_only_for_the_coefficients_in_play():
+    random, y = np.random.default_rng(0), np.arange(400) % 40
+    X = 3 * np.eye(40, 200)[y] + random.normal(size=(400, 200))
+    tracemalloc.start()
+    model = LogisticClassifier(C=0.1, l1_ratio=1).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert model.score(X, y) > 0.6
+    assert peak < 10e6
+
+
+@pytest.mark.parametrize("model", [LeastSquaresRegressor(), LogisticClassifier(), CountRegressor()])
+def test_a_clean_array_is_predicted_without_scikit_learns_checks(model):
+    X, y = tied(50)
+    X = X.to_numpy(float)
+    expected = output(model.fit(X, y), X[:1].tolist())
+    with spy(base, "validate_data") as checks:
+        assert_array_equal(output(model, X[:1]), expected)
+    assert not checks.called
 
 
 def test_a_sibling_refitted_alone_forgets_the_others():

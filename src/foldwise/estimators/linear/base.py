@@ -25,10 +25,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NON_NEGATIVE = [Interval(Real, 0, None, closed="left")]
-LOST_DIGITS = (
-    "The coefficients cancel one another beyond the precision of the arithmetic. "
-    "Standardise the columns or lower the degree."
-)
 
 
 class LinearModel(SiblingEstimator):

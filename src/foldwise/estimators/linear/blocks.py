@@ -28,9 +28,8 @@ class Blocks:
         blocks = map(self._make, self._slices) if self._kept is None else self._kept
         return zip(self._slices, blocks, strict=True)
 
-    def pieces(self, depth: int) -> Iterator[tuple[slice, np.ndarray]]:
-        """Iterate in parts small enough for work that takes ``depth`` numbers for each row."""
-        step = max(256, BLOCK_CELLS // max(depth, 1))
+    def pieces(self, step: int) -> Iterator[tuple[slice, np.ndarray]]:
+        """Iterate in parts of at most ``step`` rows, for work that takes much memory a row."""
         for rows, block in self:
             for start in range(0, block.shape[1], step):
                 part = block[:, start : start + step]

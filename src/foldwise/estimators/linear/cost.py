@@ -1,12 +1,17 @@
 """The mean cost of a generalised linear model, its derivatives, and its penalty."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from foldwise.estimators.linear.blocks import Blocks
 from foldwise.estimators.linear.likelihoods import Likelihood
+from foldwise.estimators.linear.quadratic import smallest_subgradient
+
+_SCORES_AT_ONCE = 2**16  # with many classes, these still fit the processor's cache
+_ROWS_AT_ONCE = 2048  # where each row takes a number for every unknown
 
 
 class Point(NamedTuple):
@@ -30,8 +35,7 @@ class Penalty(NamedTuple):
 
     def steepest(self, point: Point) -> np.ndarray:
         """Return the smallest subgradient, which is zero at the optimum."""
-        slope, signs = self.smooth_gradient(point), np.sign(point.position)
-        return slope + np.where(signs, self.l1 * signs, -np.clip(slope, -self.l1, self.l1))
+        return smallest_subgradient(self.smooth_gradient(point), point.position, self.l1)
 
 
 class Cost:
@@ -39,6 +43,7 @@ class Cost:
 
     def __init__(self, blocks: Blocks, likelihood: Likelihood, free: np.ndarray) -> None:
         self.blocks, self.likelihood, self.free = blocks, likelihood, free
+        self._step = max(128, _SCORES_AT_ONCE // len(free))
 
     def weights(self, position: np.ndarray) -> np.ndarray:
         weights = np.zeros(self.free.shape)
@@ -56,7 +61,7 @@ class Cost:
         total, gradient = 0.0, np.zeros(weights.shape)
         # A trial step may overshoot. Its cost is then not finite, and the solver steps back.
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-            for rows, block in self.blocks:
+            for rows, block in self.blocks.pieces(self._step):
                 cost, slopes = self.likelihood.cost(weights @ block, rows)
                 total += cost
                 gradient += slopes @ block.T
@@ -67,25 +72,41 @@ class Cost:
     def row_gradients(self, position: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Yield blocks that have a column for each row: the gradient of its weighted cost."""
         weights, (equations, terms) = self.weights(position), np.nonzero(self.free)
-        for rows, block in self.blocks.pieces(len(position)):
+        for rows, block in self.blocks.pieces(_ROWS_AT_ONCE):
             yield rows, self.likelihood.cost(weights @ block, rows)[1][equations] * block[terms]
 
-    def hessian(self, position: np.ndarray, expected: bool = False) -> np.ndarray:
+    def hessian_blocks(self, position: np.ndarray) -> np.ndarray:
+        """Return the Hessian within each equation, over all terms, free or not."""
         weights = self.weights(position)
-        n_equations, width = weights.shape
-        hessian = np.zeros((weights.size, weights.size))
-        within = np.zeros((n_equations, width, width))
-        for rows, block in self.blocks:
-            own, mixed = self.likelihood.curvature(weights @ block, rows, expected)
-            for equation, root in enumerate(np.sqrt(own)):
+        within = np.zeros((*weights.shape, weights.shape[1]))
+        first, second = np.triu_indices(weights.shape[1])
+        for rows, block in self.blocks.pieces(_ROWS_AT_ONCE // 4):
+            own = self.likelihood.curvature(weights @ block, rows, False)[0]
+            if len(block) <= min(len(own), 64):  # few terms: one product serves all the equations
+                within[:, first, second] += own @ (block[first] * block[second]).T
+                continue
+            for square, root in zip(within, np.sqrt(own), strict=True):
                 weighted = block * root
-                within[equation] += weighted @ weighted.T
-            if mixed is not None and width:
-                for start in range(0, block.shape[1], 2048):
-                    part = slice(start, start + 2048)
-                    weighted = (mixed[:, None, part] * block[:, part]).reshape(weights.size, -1)
-                    hessian -= weighted @ weighted.T
-        each = np.arange(n_equations)
-        hessian.reshape(n_equations, width, n_equations, width)[each, :, each] = within
-        free = self.free.ravel()
-        return (hessian if free.all() else hessian[free][:, free]) / self.likelihood.total_weight
+                square += weighted @ weighted.T
+        within[:, second, first] = within[:, first, second]
+        return within / self.likelihood.total_weight
+
+    def hessian(self, position: np.ndarray, expected: bool = False) -> np.ndarray:
+        """Return the Hessian of the free entries, with no work or memory spent on the others."""
+        weights, (equations, terms) = self.weights(position), np.nonzero(self.free)
+        edges = np.searchsorted(equations, np.arange(len(weights) + 1))
+        spans = [slice(*pair) for pair in pairwise(edges)]
+        hessian = np.zeros((len(position), len(position)))
+        within = [hessian[span, span].copy() for span in spans]
+        for rows, block in self.blocks.pieces(_ROWS_AT_ONCE if len(weights) > 1 else self._step):
+            own, mixed = self.likelihood.curvature(weights @ block, rows, expected)
+            for square, free, root in zip(within, self.free, np.sqrt(own), strict=True):
+                weighted = (block if len(square) == len(block) else block[free]) * root
+                square += weighted @ weighted.T
+            if mixed is not None:
+                weighted = mixed[equations]
+                weighted *= block[terms]
+                hessian -= weighted @ weighted.T
+        for span, square in zip(spans, within, strict=True):
+            hessian[span, span] = square
+        return hessian / self.likelihood.total_weight

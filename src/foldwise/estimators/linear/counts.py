@@ -13,19 +13,17 @@ from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
 from foldwise.core.private_sklearn import StrOptions
 from foldwise.estimators.linear.base import NON_NEGATIVE
+from foldwise.estimators.linear.count_search import CountFit, CountSearch, bounded_exp
 from foldwise.estimators.linear.describe import add_note, tabulate
-from foldwise.estimators.linear.glm import GeneralisedLinearModel, PenaltyPath
-from foldwise.estimators.linear.likelihoods import Counts, NegativeBinomial
+from foldwise.estimators.linear.glm import GeneralisedLinearModel
+from foldwise.estimators.linear.likelihoods import Counts
 from foldwise.estimators.linear.rows import WeightedRows, check_exposure
-from foldwise.estimators.linear.solvers import Descent
 from foldwise.estimators.weights import row_weights
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_THETA_ROUNDS = 100
 _OVERDISPERSED = 1.5
-_LOG_LIMIT = 300  # keeps an extrapolated mean, and its square, positive and finite
 
 
 class CountRegressor(RegressorMixin, GeneralisedLinearModel):
@@ -171,45 +169,30 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
             As for ``fit``.
         """
         training = cls._read_training(variants, X, y, sample_weight, groups, exposure)
-        _, y, weights, exposure, _ = training
+        y, weights, exposure = training.y, training.weights, training.exposure
         _check_counts(y)
         # With the overall rate in the offset, the search can start from zero.
         log_rate = np.log(weights @ y / (weights @ exposure)) if variants[0].fit_intercept else 0.0
         counts = Counts(y, np.log(exposure) + log_rate, weights)
         for design, members in cls._along_penalties(variants, training):
-            family = NegativeBinomial(counts, np.inf)
-            path = PenaltyPath(design, family)
+            search = CountSearch(design, counts)
             for variant in members:
-                family = variant._follow(path, training, family, log_rate)
+                settings = (variant.alpha, variant.l1_ratio, "auto", variant.tol, variant.max_iter)
+                fit = search.poisson if variant.family == "poisson" else search.negative_binomial
+                variant._keep(fit(settings), training, log_rate)
 
-    def _follow(
-        self, path: PenaltyPath, training: WeightedRows, family: NegativeBinomial, log_rate: float
-    ) -> NegativeBinomial:
-        """Fit the coefficients and θ in turn, until a new θ moves the coefficients no further."""
-        counts, settled = family.counts, False
-        curve: list[float] = []
-        for turn in range(_THETA_ROUNDS):
-            descent = path.descend(self.alpha, self.l1_ratio, "auto", self.tol, self.max_iter)
-            curve += descent.curve[1:] if turn else descent.curve
-            means = _means(path, descent, counts)
-            settled = self.family == "poisson" or (turn > 0 and len(descent.curve) == 1)
-            if settled or not descent.converged:
-                break
-            family = NegativeBinomial(counts, counts.best_theta(means, family.theta))
-            path.change_likelihood(family)
-        found = path.coefficients(descent)[0]
+    def _keep(self, fit: CountFit, training: WeightedRows, log_rate: float) -> None:
+        counts, point, means = fit.likelihood.counts, fit.path.point, fit.means()
+        found = fit.path.coefficients()[0]
         self.intercept_, self.coef_ = float(found[0] + log_rate), found[1:]
-        self.theta_ = family.theta
-        self.deviance_ = max(2 * counts.total_weight * descent.last.cost, 0.0)
-        self.log_likelihood_ = family.saturated_log_likelihood - self.deviance_ / 2
-        fitted = np.count_nonzero(descent.position) if self.alpha else len(descent.position)
-        freedom, pearson = (
-            counts.total_weight - fitted,
-            counts.weights @ ((counts.y - means) ** 2 / means),
-        )
+        self.theta_ = fit.likelihood.theta
+        self.deviance_ = max(2 * counts.total_weight * point.cost, 0.0)
+        self.log_likelihood_ = fit.likelihood.saturated_log_likelihood - self.deviance_ / 2
+        fitted = np.count_nonzero(point.position) if self.alpha else len(point.position)
+        freedom = counts.total_weight - fitted
+        pearson = counts.weights @ ((counts.y - means) ** 2 / means)
         self.dispersion_ = float(pearson / freedom) if freedom > 0 else np.nan
-        self._conclude([path], training, np.array(curve), settled and descent.converged)
-        return family
+        self._conclude([fit.path], training, np.array(fit.curve), fit.converged)
 
     def predict(self, X: Any, exposure: Any = None) -> np.ndarray:
         """Return the expected counts.
@@ -221,7 +204,7 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
         exposure : array-like of shape (n_samples,), default=None
             The time or size over which each count was taken. None is one unit.
         """
-        rates = _bounded_exp(self._scores(X)[0])
+        rates = bounded_exp(self._scores(X)[0])
         return rates if exposure is None else rates * check_exposure(exposure, len(rates), True)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
@@ -281,14 +264,6 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
         """
         pairs = zip(self.predict(X), self._spell(X, naming), strict=True)
         return [f"rate {rate:.4g}: log rate {text}" for rate, text in pairs]
-
-
-def _bounded_exp(scores: np.ndarray) -> np.ndarray:
-    return np.exp(np.clip(scores, -_LOG_LIMIT, _LOG_LIMIT))
-
-
-def _means(path: PenaltyPath, descent: Descent, counts: Counts) -> np.ndarray:
-    return _bounded_exp(path.design.blocks.combine(descent.position) + counts.offset)
 
 
 def _check_counts(y: np.ndarray) -> None:

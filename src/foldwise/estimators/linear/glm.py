@@ -8,6 +8,7 @@ import numpy as np
 
 from foldwise.core.private_sklearn import Interval
 from foldwise.estimators.linear.base import LinearModel
+from foldwise.estimators.linear.basis import EPS, evaluate, plain_powers
 from foldwise.estimators.linear.cost import Cost, Penalty
 from foldwise.estimators.linear.design import Compressed, Design, Standardised, Whitened
 from foldwise.estimators.linear.likelihoods import Likelihood
@@ -32,6 +33,11 @@ from foldwise.estimators.siblings import link_siblings
 
 _TOL = 1e-6
 _FLAT = 1e-14  # per row: the most curvature that an endless direction keeps at that tolerance
+_MOST_ROUNDING = 1e-5  # in a row's score
+_LOST_DIGITS = (
+    "The fit did not converge: its coefficients cancel beyond the precision of the arithmetic. "
+    "Standardise the columns, lower the degree, or strengthen the penalty."
+)
 
 
 class PenaltyPath:
@@ -48,9 +54,9 @@ class PenaltyPath:
         self.point = self.cost.at(np.zeros(len(self._penalised)))
         self._model: QuadraticModel | None = None
 
-    def change_likelihood(self, likelihood: Likelihood) -> None:
+    def restart(self, likelihood: Likelihood, position: np.ndarray) -> None:
         self.cost.likelihood = likelihood
-        self.point = self.cost.at(self.point.position)
+        self.point = self.cost.at(position)
 
     def descend(
         self, strength: float, l1_ratio: float, solver: str, tol: float, max_iter: int | None
@@ -68,8 +74,8 @@ class PenaltyPath:
         self.point, self._model = descent.last, descent.model
         return descent
 
-    def coefficients(self, descent: Descent) -> np.ndarray:
-        return self.design.coefficients(self.cost.weights(descent.position))
+    def coefficients(self) -> np.ndarray:
+        return self.design.coefficients(self.cost.weights(self.point.position))
 
     def infer(self, training: WeightedRows) -> "Inference":
         """Find the covariance of an unpenalised fit, and whether its optimum is at infinity."""
@@ -80,7 +86,7 @@ class PenaltyPath:
             reason = f"there are more than {MAX_NEWTON_UNKNOWNS:,} coefficients"
             return Inference(without_errors(reason), self.point.cost < _TOL)
         # Followed this far, a direction that never ends has lost all its curvature.
-        position = self.descend(0, 0, "auto", _TOL, None).position
+        position = self.descend(0, 0, "auto", _TOL, None).last.position
         # The expected curvature is right only if the model's variance is, which a sandwich doubts.
         hessian = self.cost.hessian(position, expected=training.groups is None)
         values, vectors = np.linalg.eigh(hessian)
@@ -157,17 +163,23 @@ class GeneralisedLinearModel(LinearModel):
         converged: bool,
     ) -> None:
         self.loss_curve_, self.n_iter_ = curve, max(len(curve) - 1, 1)
-        inferences = [path.infer(training) for path in paths]
-        self.separated_ = any(inference.separated for inference in inferences)
-        each = [inference.uncertainty for inference in inferences]
-        self.uncertainty_ = uncertainty = next((one for one in each if "absent" in one), each[0])
-        if not converged and "absent" not in uncertainty:
-            self.uncertainty_ = without_errors("the fit did not converge")
-        elif "absent" not in uncertainty:
-            uncertainty["roots"] = [root for one in each for root in one["roots"]]
-            uncertainty["loose"] = [directions for one in each for directions in one["loose"]]
         stopped = (
             f"The fit did not converge in {self.n_iter_} iterations. "
             "Raise max_iter or tol, or strengthen the penalty."
         )
-        self._report(self._SEPARATED if self.separated_ else "" if converged else stopped)
+        problem = stopped if not converged else "" if self._keeps_digits(training) else _LOST_DIGITS
+        inferences = [path.infer(training) for path in paths]
+        self.separated_ = any(inference.separated for inference in inferences)
+        each = [inference.uncertainty for inference in inferences]
+        self.uncertainty_ = uncertainty = next((one for one in each if "absent" in one), each[0])
+        if problem and "absent" not in uncertainty:
+            self.uncertainty_ = without_errors("the fit did not converge")
+        elif "absent" not in uncertainty:
+            uncertainty["roots"] = [root for one in each for root in one["roots"]]
+            uncertainty["loose"] = [directions for one in each for directions in one["loose"]]
+        self._report(self._SEPARATED if self.separated_ else problem)
+
+    def _keeps_digits(self, training: WeightedRows) -> bool:
+        """Say whether the optimum survives being written as coefficients of plain monomials."""
+        sizes = evaluate(plain_powers(self.degree, training.X.shape[1]), training.magnitudes[None])
+        return bool(EPS * (np.abs(self._coefficients()) @ sizes).max() <= _MOST_ROUNDING)

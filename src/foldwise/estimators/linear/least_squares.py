@@ -17,7 +17,10 @@ from foldwise.estimators.siblings import link_siblings
 if TYPE_CHECKING:
     import pandas as pd
 
-_UNSETTLED = "The lasso did not converge: terms are nearly collinear. Raise alpha or lower degree."
+_UNSETTLED = (
+    "The fit did not converge: its terms are too nearly collinear for the precision of the "
+    "arithmetic. Raise alpha, lower the degree, or leave out columns that nearly copy others."
+)
 
 
 class LeastSquaresRegressor(RegressorMixin, LinearModel):

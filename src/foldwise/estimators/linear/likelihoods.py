@@ -104,7 +104,7 @@ class Counts:
             gammas = self.frequencies @ (digamma(self.values + theta) - digamma(theta))
             return gammas + weights @ ((means - y) / (theta + means) - np.log1p(means / theta))
 
-        ceiling = np.log(1e6 * max(self.mean, 1))  # beyond it, the slope is rounding noise
+        ceiling = np.log(1e4 * max(self.mean, 1))  # beyond it, no data can tell θ from infinity
         near = min(np.log(guess), ceiling)
         step = 0.02 if slope(near) > 0 else -0.02
         while slope(near + step) * step > 0:

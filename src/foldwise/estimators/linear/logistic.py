@@ -193,7 +193,7 @@ class LogisticClassifier(ClassifierMixin, GeneralisedLinearModel):
         strength = self._strength() / paths[0].cost.likelihood.total_weight
         settings = (strength, self.l1_ratio, self.solver, self.tol, self.max_iter)
         descents = [path.descend(*settings) for path in paths]
-        found = np.vstack([path.coefficients(d) for path, d in zip(paths, descents, strict=True)])
+        found = np.vstack([path.coefficients() for path in paths])
         if self._is_multinomial():
             arbitrary = slice(1 if strength else None)
             found[:, arbitrary] -= found[:, arbitrary].mean(axis=0)

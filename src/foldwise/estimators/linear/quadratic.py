@@ -16,10 +16,18 @@ def factor_damped(hessian: np.ndarray) -> np.ndarray:
     for damping in _DAMPINGS:
         damped = hessian.copy()
         damped.flat[:: len(hessian) + 1] += damping * np.maximum(hessian.diagonal(), 1e-6)
-        factor, failed = lapack.dpotrf(damped.T, lower=True, clean=False, overwrite_a=True)
+        factor, failed = lapack.dpotrf(damped.T, lower=True, overwrite_a=True)
         if not failed:
             return factor
     raise np.linalg.LinAlgError("The cost has no usable curvature. Rescale the columns.")
+
+
+def smallest_subgradient(
+    slope: np.ndarray, point: np.ndarray, l1: np.ndarray, positive: bool = False
+) -> np.ndarray:
+    """Return what breaches the conditions of optimality: zero in each coordinate at the optimum."""
+    signs = np.sign(point)
+    return slope + np.where(signs, l1 * signs, -np.clip(slope, -l1, np.inf if positive else l1))
 
 
 def solve_factored(factor: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -28,16 +36,16 @@ def solve_factored(factor: np.ndarray, target: np.ndarray) -> np.ndarray:
 
 def minimise_with_l1(
     gradient: Callable[[np.ndarray], np.ndarray],
-    curvature: Callable[[np.ndarray], np.ndarray],
+    factor: Callable[[np.ndarray], np.ndarray],
     l1: np.ndarray,
     start: np.ndarray,
     positive: bool = False,
 ) -> tuple[np.ndarray, bool]:
-    """Return the minimum of a quadratic plus ``l1 @ abs(point)``, and whether it was reached.
+    """Return the minimum of a quadratic plus ``l1 @ abs(point)``, and whether the search ended.
 
-    ``curvature(chosen)`` is the Hessian among the chosen coordinates, which should be scaled
-    alike. The method settles the non-zero coordinates, lets the most promising others enter,
-    and repeats.
+    ``factor(chosen)`` is the lower Cholesky factor of the Hessian among the chosen coordinates,
+    which should be scaled alike. The method settles the non-zero coordinates, lets the most
+    promising others enter, and repeats.
     """
     point = start.copy()
     noise = 1e-13 * np.abs(gradient(np.zeros_like(point))).max(initial=0)
@@ -55,7 +63,7 @@ def minimise_with_l1(
         active = np.flatnonzero((signs != 0) | (l1 == 0))
         before, bound = point[active], signs[active] * (l1[active] > 0)
         pull = slope[active] + l1[active] * bound
-        point[active], complete = _descend(curvature(active), pull, before, bound)
+        point[active], complete = _descend(factor, active, pull, before, bound)
         if settled and np.array_equal(before != 0, point[active] != 0) and complete:
             return point, True
         settled = complete
@@ -63,13 +71,18 @@ def minimise_with_l1(
 
 
 def _descend(
-    hessian: np.ndarray, slope: np.ndarray, point: np.ndarray, signs: np.ndarray
+    factor: Callable[[np.ndarray], np.ndarray],
+    active: np.ndarray,
+    slope: np.ndarray,
+    point: np.ndarray,
+    signs: np.ndarray,
 ) -> tuple[np.ndarray, bool]:
     """Take Newton's step as far as the signs allow, and say whether it was taken in full."""
     moving = np.ones(len(point), dtype=bool)
     while True:
         step = np.zeros_like(point)
-        step[moving] = solve_factored(factor_damped(hessian[moving][:, moving]), -slope[moving])
+        lower = factor(active[moving])
+        step[moving] = solve_factored(lower, -slope[moving])
         backwards = (point == 0) & (step * signs < 0)
         if not backwards.any():
             break
@@ -81,5 +94,5 @@ def _descend(
     # Going past the first zero, and holding there all that cross, can drop many at once.
     lengths = np.geomspace(max(reach.min(), 1e-300), 1, 6)[:, None]
     moves = np.where(reach <= lengths * (1 + 1e-12), -point, lengths * step)
-    change = moves @ slope + np.vecdot(moves @ hessian, moves) / 2
+    change = moves @ slope + np.square(moves[:, moving] @ lower).sum(axis=1) / 2
     return point + moves[change.argmin()], False

@@ -1,6 +1,8 @@
 """The training rows of a linear model, with their weights, exposures and groups."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +10,8 @@ from foldwise.core.errors import FoldwiseError
 from foldwise.estimators.weights import row_weights
 
 
-class WeightedRows(NamedTuple):
+@dataclass(frozen=True)
+class WeightedRows:
     """Every weight is above zero. ``groups`` holds codes from 0, and a group's rows adjoin."""
 
     X: np.ndarray
@@ -20,6 +23,11 @@ class WeightedRows(NamedTuple):
     @property
     def relative_weights(self) -> np.ndarray:
         return self.weights / self.weights.mean()
+
+    @cached_property
+    def magnitudes(self) -> np.ndarray:
+        """Each column's root mean square."""
+        return np.sqrt(np.einsum("ij,ij->j", self.X, self.X) / len(self.X))
 
 
 def gather_rows(

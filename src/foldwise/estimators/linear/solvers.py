@@ -1,25 +1,30 @@
-"""Three ways down a penalised cost: Newton's method, gradient descent, and SciPy's optimisers."""
+"""Ways down a penalised cost: Newton's method, gradient descent, and SciPy's optimisers.
 
+Each reports convergence only where ``_is_flat`` holds at the very point that it returns.
+"""
+
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from foldwise.estimators.linear.cost import Cost, Penalty, Point
-from foldwise.estimators.linear.steps import QuadraticModel
+from foldwise.estimators.linear.steps import ClassBlocks, QuadraticModel, Secant, solve_corrected
 
 MAX_NEWTON_UNKNOWNS = 2_000
 _NEWTON_STEPS, _GRADIENT_STEPS = 200, 10_000
 _HALVINGS = 60
+_MANY_CLASSES, _MANY_UNKNOWNS = 10, 400  # past both, a whole Hessian costs more than it saves
+_MAX_BLOCK_CELLS = 2**24
 _MANY_ROWS = 10_000
 _FINER = 0.01  # of tol: where a further step costs little, or only the gradient shows the error
 _CHEAP_HESSIAN = 300_000  # rows × unknowns², below which a fresh one beats a further step
 
 
 class Descent(NamedTuple):
-    """``position`` is the answer. ``last`` is at or just before it: the next penalty's start."""
+    """Where a solver ended, and the penalised cost at each of its iterations."""
 
-    position: np.ndarray
     last: Point
     curve: list[float]
     converged: bool
@@ -54,7 +59,12 @@ def _on_all(
     tol: float,
     limit: int | None,
 ) -> Descent:
-    if len(point.position) > MAX_NEWTON_UNKNOWNS:
+    size, (n_equations, width) = len(point.position), cost.free.shape
+    crowded = n_equations >= _MANY_CLASSES and size > _MANY_UNKNOWNS and penalty.l2.any()
+    divisible = n_equations > 1 and size * width <= _MAX_BLOCK_CELLS and not penalty.l1.any()
+    if divisible and (crowded or size > MAX_NEWTON_UNKNOWNS):
+        return by_class_blocks(cost, penalty, point, tol, limit or _GRADIENT_STEPS)
+    if size > MAX_NEWTON_UNKNOWNS:
         return with_scipy("L-BFGS-B", cost, penalty, point, tol, limit)
     return newton(cost, penalty, point, model, tol, limit or _NEWTON_STEPS)
 
@@ -77,10 +87,10 @@ def _on_working_sets(
         part = Penalty(penalty.l1[chosen], penalty.l2[chosen])
         descent = _on_all(cost.restricted(chosen), part, start, None, tol, limit)
         position = np.zeros(len(chosen))
-        position[chosen] = descent.position
+        position[chosen] = descent.last.position
         point, converged = cost.at(position), descent.converged
         curve += descent.curve[1:]
-    return Descent(point.position, point, curve, converged)
+    return Descent(point, curve, converged)
 
 
 def newton(
@@ -90,7 +100,7 @@ def newton(
     size, scale = len(point.position), cost.likelihood.scale
     # Without a penalty, curvature can vanish in some direction, which a stale Hessian would hide.
     reuse = cost.blocks.n_rows * size**2 > _CHEAP_HESSIAN and bool(np.any(penalty))
-    tol *= 1 if reuse and cost.blocks.n_rows >= _MANY_ROWS else _FINER
+    aim = tol if reuse and cost.blocks.n_rows >= _MANY_ROWS else tol * _FINER
     too_slow = 0.02 if size < 64 else 0.25
     curve, previous = [penalty.total(point)], np.inf
     model = model and model.under(penalty, scale)
@@ -98,13 +108,12 @@ def newton(
         stale = model is not None
         model = model or QuadraticModel(cost.hessian(point.position), penalty, scale)
         step, decrement = model.step(point)
-        # The last step is taken unchecked, so what counts is the error expected to remain.
-        shrinkage = np.clip(decrement / previous, 1e-4, 1) if len(curve) > 1 else 1
-        if decrement * shrinkage <= tol**2 * scale:
-            kept = model if reuse else None
-            return Descent(point.position + step, point, curve, True, kept)
+        near = decrement <= tol**2 * scale and _is_flat(cost, penalty, point, tol)
+        stalled = not stale and decrement >= previous  # rounding allows no more
+        if near and (decrement <= aim**2 * scale or stalled):
+            return Descent(point, curve, True, model if reuse else None)
         if len(curve) > limit:
-            return Descent(point.position, point, curve, False)
+            return Descent(point, curve, near)
         trial = None
         if not stale or decrement < too_slow * previous:
             trial = _backtrack(cost, penalty, point, step, decrement, 1 if stale else _HALVINGS)
@@ -115,7 +124,32 @@ def newton(
         elif stale:
             model = None
         else:
-            return Descent(point.position, point, curve, False)
+            return Descent(point, curve, near)
+
+
+def by_class_blocks(cost: Cost, penalty: Penalty, point: Point, tol: float, limit: int) -> Descent:
+    """L-BFGS from the Hessian within each class, whose work grows only as the classes do."""
+    curve, history = [penalty.total(point)], deque[Secant](maxlen=20)
+    blocks, age = ClassBlocks(cost, penalty, point), 0
+    aim = tol**2 * cost.likelihood.scale * len(point.position)  # an error of tol in each unknown
+    while True:
+        slope = penalty.smooth_gradient(point)
+        step = -solve_corrected(blocks.solve, history, slope)
+        decrement = -float(step @ slope)
+        near = decrement <= aim and _is_flat(cost, penalty, point, tol)
+        if near or len(curve) > limit:
+            return Descent(point, curve, near)
+        trial = _backtrack(cost, penalty, point, step, decrement, _HALVINGS)
+        if trial is None:
+            return Descent(point, curve, False)
+        move, change = trial.position - point.position, penalty.smooth_gradient(trial) - slope
+        if (seen := float(move @ change)) > 0:
+            history.append((move, change, seen))
+        point, age = trial, age + 1
+        curve.append(penalty.total(point))
+        # The curvature changes while the cost still falls, and hardly after.
+        if age >= 3 and curve[-1 - age] - curve[-1] > 0.01 * curve[-1]:
+            blocks, age = ClassBlocks(cost, penalty, point), 0
 
 
 def _backtrack(
@@ -146,7 +180,7 @@ def gradient_descent(
     metric, rate = _stretch(cost, penalty) ** 2, 1.0
     limit = limit or _GRADIENT_STEPS
     curve = [penalty.total(point)]
-    while not (flat := _is_flat(cost, penalty, point, tol * _FINER)) and len(curve) <= limit:
+    while not _is_flat(cost, penalty, point, tol * _FINER) and len(curve) <= limit:
         slope = penalty.smooth_gradient(point)
         for _ in range(_HALVINGS):
             free, shrink = point.position - rate * metric * slope, rate * metric * penalty.l1
@@ -162,7 +196,7 @@ def gradient_descent(
             rate = float(move @ change / (change @ (metric * change)))
         point = trial
         curve.append(penalty.total(point))
-    return Descent(point.position, point, curve, flat)
+    return Descent(point, curve, _is_flat(cost, penalty, point, tol))
 
 
 def with_scipy(
@@ -203,5 +237,4 @@ def with_scipy(
         options={"ftol": 0, "gtol": tol * _FINER, **budget},
     )
     last = visit(result.x)
-    # Both methods compare costs, so they stall once the gradient nears the root of rounding error.
-    return Descent(last.position, last, curve, _is_flat(cost, penalty, last, max(tol, 1e-6)))
+    return Descent(last, curve, _is_flat(cost, penalty, last, tol))

@@ -20,7 +20,11 @@ from foldwise.estimators.linear.basis import (
 )
 from foldwise.estimators.linear.blocks import Blocks
 from foldwise.estimators.linear.factor import Inverse, invert, triangulate
-from foldwise.estimators.linear.quadratic import minimise_with_l1
+from foldwise.estimators.linear.quadratic import (
+    factor_damped,
+    minimise_with_l1,
+    smallest_subgradient,
+)
 from foldwise.estimators.linear.refine import refine
 from foldwise.estimators.linear.rows import WeightedRows
 from foldwise.estimators.linear.terms import count_terms
@@ -33,6 +37,8 @@ from foldwise.estimators.linear.uncertainty import (
 )
 
 MAX_REFINED_CELLS = 500_000
+# Both are shares of the target's size.
+_MOST_SLOPE, _MOST_ROUNDING = 1e-9, 1e-6
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class PolynomialFit:
     weights: np.ndarray
     coefficients: np.ndarray
     uncertainty: Uncertainty
-    converged: bool = True
+    converged: bool
 
 
 class Factorisation:
@@ -54,6 +60,7 @@ class Factorisation:
         self.level = float(np.average(training.y, weights=training.weights)) if intercept else 0.0
         width = len(self.basis.live) + 1
         self.triangle = triangulate(Blocks(len(training.X), width, self._block, keep=False))
+        self.spread = float(np.linalg.norm(self.triangle[:, -1]))
         self.to_monomials = to_monomials(self.basis.recurrence)
 
     def _block(self, rows: slice) -> np.ndarray:
@@ -106,7 +113,23 @@ class Polynomial:
                 coefficients, squares = refine(
                     training, self._recurrence, weights, live, inverse.root
                 )
-        return PolynomialFit(weights, coefficients, self._uncertainty(inverse, weights, squares))
+        sizes = np.linalg.norm(shared.triangle[: len(live), : len(live)], axis=0)
+        exact_enough = self._keeps_digits((weights[live] * sizes)[int(shared.intercept) :])
+        uncertainty = self._uncertainty(inverse, weights, squares)
+        return PolynomialFit(weights, coefficients, uncertainty, exact_enough)
+
+    def _keeps_digits(self, shares: np.ndarray) -> bool:
+        """Say whether terms of these sizes add up to the fit without drowning it in rounding."""
+        return bool(EPS * np.abs(shares).sum() <= _MOST_ROUNDING * self._shared.spread)
+
+    def _is_optimal(self, slopes: np.ndarray, l1: float, l2: float, positive: bool) -> bool:
+        slope = (self._design @ slopes - self._target) @ self._design + l2 * slopes
+        breach = smallest_subgradient(slope, slopes, np.asarray(l1), positive)
+        shares = slopes * self._norms
+        # A direct solve may be off by rounding. For the lasso, rounding can hide a better support.
+        allowed = _MOST_SLOPE * self._shared.spread + (0 if l1 else 4 * EPS * np.abs(shares).sum())
+        flat = np.abs(breach) <= allowed * np.hypot(self._norms, np.sqrt(l2))
+        return bool(flat.all()) and self._keeps_digits(shares)
 
     def _uncertainty(self, inverse: Inverse, weights: np.ndarray, squares: float) -> Uncertainty:
         training, root = self._shared.training, inverse.root
@@ -143,6 +166,7 @@ class Polynomial:
             slopes = nnls(design / self._norms, target, maxiter=30 * self._size)[0] / self._norms
         else:
             slopes = self._ridge(l2)
+        converged = converged and self._is_optimal(slopes, l1, l2, positive)
         shared, intercept = self._shared, 0.0
         if shared.intercept:
             unexplained = shared.triangle[0, -1] - shared.monomials[0, 1 : self._size] @ slopes
@@ -192,11 +216,16 @@ class Polynomial:
         def gradient(point: np.ndarray) -> np.ndarray:
             return (design @ point - self._target) @ design + ridge * point
 
-        def curvature(chosen: np.ndarray) -> np.ndarray:
+        def factor(chosen: np.ndarray) -> np.ndarray:
             part = design[:, chosen]
-            return part.T @ part + np.diag(ridge[chosen])
+            lower = factor_damped(part.T @ part + np.diag(ridge[chosen]))
+            if lower.diagonal().min(initial=1) > 1e-3:
+                return lower
+            # Products of nearly collinear terms lose the digits that tell them apart; QR does not.
+            damping = np.diag(np.sqrt(ridge[chosen] + 1e-22))
+            return np.linalg.qr(np.vstack([part, damping]), mode="r").T
 
         self._lasso_start, converged = minimise_with_l1(
-            gradient, curvature, l1 / self._norms, self._lasso_start, positive
+            gradient, factor, l1 / self._norms, self._lasso_start, positive
         )
         return self._lasso_start / self._norms, converged

@@ -1,13 +1,30 @@
-"""The quadratic model of a penalised cost from which Newton's method takes its steps."""
+"""The quadratic models of a penalised cost from which Newton's method takes its steps."""
 
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 
-from foldwise.estimators.linear.cost import Penalty, Point
+from foldwise.estimators.linear.cost import Cost, Penalty, Point
 from foldwise.estimators.linear.quadratic import factor_damped, minimise_with_l1, solve_factored
 
 _REMEMBERED = 6
+
+Secant = tuple[np.ndarray, np.ndarray, float]  # a move, the gradient's change, and their product
+
+
+def solve_corrected(
+    solve: Callable[[np.ndarray], np.ndarray], history: Sequence[Secant], slope: np.ndarray
+) -> np.ndarray:
+    """Apply an inverse Hessian, corrected by the steps taken: the two loops of L-BFGS."""
+    shares = []
+    for move, change, seen in reversed(history):
+        shares.append(move @ slope / seen)
+        slope = slope - shares[-1] * change
+    solution = solve(slope)
+    for move, change, seen in history:
+        solution += (shares.pop() - change @ solution / seen) * move
+    return solution
 
 
 class QuadraticModel:
@@ -17,7 +34,7 @@ class QuadraticModel:
         self._hessian, self._penalty, self._scale = hessian, penalty, scale
         self._curved = hessian / scale
         self._curved.flat[:: len(hessian) + 1] += penalty.l2 / scale
-        self._history: list[tuple[np.ndarray, np.ndarray, float]] = []
+        self._history: list[Secant] = []
 
     def under(self, penalty: Penalty, scale: float) -> "QuadraticModel":
         """Return the model for the next penalty of a path, which goes on in much the same way."""
@@ -33,11 +50,11 @@ class QuadraticModel:
         """Return the step to the model's minimum, and its squared length in the model's metric."""
         slope, here = self._penalty.smooth_gradient(point) / self._scale, point.position
         if not self._penalty.l1.any():
-            step = -self._solve(slope)
+            step = -solve_corrected(partial(solve_factored, self._factor), self._history, slope)
             return step, -self._scale * float(step @ slope)
         target, _ = minimise_with_l1(
             lambda position: slope + self._curved @ (position - here),
-            lambda chosen: self._curved[chosen][:, chosen],
+            lambda chosen: factor_damped(self._curved[chosen][:, chosen]),
             self._penalty.l1 / self._scale,
             here,
         )
@@ -56,12 +73,27 @@ class QuadraticModel:
     def _factor(self) -> np.ndarray:
         return factor_damped(self._curved)
 
-    def _solve(self, slope: np.ndarray) -> np.ndarray:
-        shares = []
-        for move, change, seen in reversed(self._history):
-            shares.append(move @ slope / seen)
-            slope = slope - shares[-1] * change
-        solution = solve_factored(self._factor, slope)
-        for move, change, seen in self._history:
-            solution += (shares.pop() - change @ solution / seen) * move
-        return solution
+
+class ClassBlocks:
+    """A multinomial Hessian without its parts between classes, inverted.
+
+    Those parts matter most when all classes move alike, which changes no probability. Steps
+    leave that direction out, so penalised weights go on summing to zero over the classes, as
+    they do at an optimum under L2.
+    """
+
+    def __init__(self, cost: Cost, penalty: Penalty, point: Point) -> None:
+        self._cost, self._pinned = cost, ~cost.free[0]
+        blocks = cost.hessian_blocks(point.position)
+        diagonals = np.einsum("kii->ki", blocks)
+        diagonals += cost.weights(penalty.l2) + 1e-12 * np.maximum(diagonals, 1e-6)
+        self._inverses = np.linalg.inv(blocks)
+
+    def solve(self, slope: np.ndarray) -> np.ndarray:
+        full = self._cost.weights(slope)
+        total = full.sum(axis=0)
+        full[0] -= total * self._pinned
+        full -= total * ~self._pinned / len(full)
+        step = (self._inverses @ full[..., None])[..., 0]
+        step -= np.where(self._pinned, step[0], step.mean(axis=0))
+        return step[self._cost.free]

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.model_selection import KFold
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
-Table = tuple[np.ndarray, np.ndarray]
+Table = tuple[Any, Any]  # the rows and the target, as arrays or from pandas
 
 
 def search(

@@ -13,6 +13,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from foldwise.core.dataset import Schema
 from foldwise.core.prediction import Prediction
 from foldwise.metrics import METRICS, SMALLEST_COUNT, score
+from foldwise.sweep_cv.plan import is_ours
 
 _BY_NAME = {
     "accuracy": "accuracy",
@@ -30,6 +31,8 @@ _BY_METHOD = {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}
 
 @dataclass(frozen=True)
 class QuickScorer:
+    """Scores as ``real`` does, which is what scikit-learn makes of ``scoring``."""
+
     scoring: Any
     real: Any
 
@@ -41,10 +44,10 @@ class QuickScorer:
         else:
             metric = _BY_NAME.get(self.scoring) if isinstance(self.scoring, str) else None
         value = np.nan
-        if metric and type(estimator).__module__.startswith("foldwise.") and np.ndim(y) == 1:
+        if metric and is_ours(estimator) and np.ndim(y) == 1:
             of = _of_classes if "classification" in METRICS[metric].tasks else _of_numbers
             value = METRICS[metric].sign * of(metric, estimator, X, np.asarray(y))
-        return value if np.isfinite(value) else self.real(estimator, X, y)
+        return value if np.isfinite(value) else float(self.real(estimator, X, y))
 
 
 def _of_numbers(metric: str, estimator: Any, X: Any, y: np.ndarray) -> float:

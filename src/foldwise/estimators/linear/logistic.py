@@ -163,11 +163,12 @@ class LogisticClassifier(ClassifierMixin, GeneralisedLinearModel):
         """
         training = cls._read_training(variants, X, y, sample_weight, groups, numeric=False)
         check_classification_targets(training.y)
-        classes, labels = np.unique(training.y, return_inverse=True)
+        classes = np.unique(training.y)
         if len(classes) < 2:
             raise FoldwiseError(
                 f"The target has only one class, {classes[0]}. Give rows of at least two classes."
             )
+        labels = classes.searchsorted(training.y)
         by_class = class_weights(variants[0].class_weight, classes, labels, training.weights)
         weights = training.weights * by_class[labels]
         likelihoods = variants[0]._likelihoods(labels, len(classes), weights)

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
-from foldwise.sweep_cv.plan import CannotShare, SharedSteps, is_ours
+from foldwise.sweep_cv.plan import CannotShare, SharedSteps, is_ours, is_scalar
 from foldwise.sweep_cv.scorers import QuickScorer
 
 
@@ -95,8 +95,7 @@ def _prepare(
 
 
 def _take(values: Any, rows: np.ndarray) -> Any:
-    has_rows = isinstance(values, list | tuple) or getattr(values, "shape", ())
-    return _safe_indexing(values, rows) if has_rows else values
+    return values if is_scalar(values) else _safe_indexing(values, rows)
 
 
 def _transform(head: Pipeline, X: Any, repeated: bool) -> Any:

@@ -50,8 +50,7 @@ def check_search(search: GridSearchCV, y: Any, fit_params: dict[str, Any]) -> No
     if y is None:
         raise CannotShare("there is no target")
     for name, value in fit_params.items():
-        has_rows = isinstance(value, list) or getattr(value, "shape", ())
-        if not (_is_scalar(value) or (has_rows and len(value) == len(y))):
+        if not (is_scalar(value) or (_is_column(value) and len(value) == len(y))):
             raise CannotShare(f"{name} is neither one value nor one for each row")
 
 
@@ -125,10 +124,14 @@ def _has_callbacks(estimator: Any) -> bool:
     return hasattr(estimator, "_skl_callbacks")
 
 
-def _is_scalar(value: Any) -> bool:
+def _is_column(value: Any) -> bool:
+    return isinstance(value, list) or hasattr(value, "shape")
+
+
+def is_scalar(value: Any) -> bool:
     return value is None or isinstance(value, str | Number | np.generic)
 
 
 def _identity(value: Any) -> Hashable:
     """Objects in a grid count as equal only if they are the same: many cannot be compared."""
-    return (type(value), value) if _is_scalar(value) else id(value)
+    return (id(type(value)), value) if is_scalar(value) else id(value)

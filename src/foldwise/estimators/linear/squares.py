@@ -223,7 +223,7 @@ class Polynomial:
                 return lower
             # Products of nearly collinear terms lose the digits that tell them apart; QR does not.
             damping = np.diag(np.sqrt(ridge[chosen] + 1e-22))
-            return np.linalg.qr(np.vstack([part, damping]), mode="r").T
+            return np.transpose(np.linalg.qr(np.vstack([part, damping]), mode="r"))
 
         self._lasso_start, converged = minimise_with_l1(
             gradient, factor, l1 / self._norms, self._lasso_start, positive

@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV
 from sweeps import search
 
 import foldwise
-from foldwise.estimators.boosting.models import BoostingClassifier
+from foldwise.estimators import BoostingClassifier
 
 ROUNDS = list(range(25, 301, 25))
 SIZES = [8, 16, 32]

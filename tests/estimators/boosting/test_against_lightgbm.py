@@ -4,8 +4,8 @@ import lightgbm
 import numpy as np
 import pytest
 
+from foldwise.estimators import BoostingClassifier, BoostingRegressor
 from foldwise.estimators.boosting.ensemble import check_ensemble, read_ensemble
-from foldwise.estimators.boosting.models import BoostingClassifier, BoostingRegressor
 from foldwise.estimators.boosting.prediction import BLOCK, Predictor
 from foldwise.estimators.trees.encoding import encode, find_categories
 

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
-from foldwise.estimators.boosting.models import BoostingClassifier, BoostingRegressor
+from foldwise.estimators import BoostingClassifier, BoostingRegressor
 
 RANDOM = {"subsample": 0.7, "max_features": 0.6, "max_features_per_tree": 0.8, "extra_trees": True}
 
@@ -195,7 +195,7 @@ def test_monotone_columns_hold_for_every_row(mixed, settings):
 @pytest.mark.parametrize(
     ("model", "extras", "message"),
     [
-        (BoostingRegressor(monotone={"stepp": 1}), {}, "Did you mean 'step'"),
+        (BoostingRegressor(monotone={"stepp": 1}), {}, "'stepp'"),
         (BoostingRegressor(monotone={"few": 1}), {}, "categor"),
         (BoostingRegressor(monotone={"step": "up"}), {}, "increasing"),
         (BoostingClassifier(monotone={"step": 1}), {}, "two classes"),
@@ -218,13 +218,13 @@ def test_damaged_arrays_are_refused_or_harmless(mixed):
         for wrong in (array[None], None, *([array[:-1]] if name != "slopes" else [])):
             damaged = copy.deepcopy(model)
             damaged.ensemble_[name] = wrong
-            with pytest.raises(ValueError, match="boosted trees"):
+            with pytest.raises(ValueError, match="damaged"):
                 damaged.check_state()
     for value in (-1, 30_000):
         for name, field in (("splits", "column"), ("splits", "words"), ("slopes", "column")):
             damaged = copy.deepcopy(model)
             damaged.ensemble_[name][field][0] = value
-            with pytest.raises(ValueError, match="boosted trees"):
+            with pytest.raises(ValueError, match="damaged"):
                 damaged.check_state()
         damaged = copy.deepcopy(model)
         damaged.ensemble_["splits"]["leaf"] = value  # no row is in such a leaf, so none moves

@@ -19,18 +19,19 @@ from foldwise.core.describing import Description
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
 from foldwise.core.private_sklearn import Interval, StrOptions
+from foldwise.estimators.additive.monotone import read_directions
 from foldwise.estimators.siblings import (
     SiblingEstimator,
     check_variants,
     copy_inputs,
     link_siblings,
 )
+from foldwise.estimators.stored_arrays import check_common_state, require
 from foldwise.estimators.trees.encoding import Categories, as_table, encode, find_categories
 from foldwise.estimators.weights import row_weights
 
 from .ensemble import MAX_CODE, Ensemble, check_ensemble, first_rounds
 from .losses import Target
-from .monotone import monotone_directions
 from .prediction import Predictor
 from .stopping import stopping_split
 
@@ -181,7 +182,7 @@ class BaseBoosting(SiblingEstimator, ABC):
         seed = int(check_random_state(first.random_state).randint(2**30))
         split = stopping_split(first, validation_split, weights > 0, target, seed)
         categorical = [at for at, levels in enumerate(first.categories_) if levels is not None]
-        directions = first._directions(target)
+        directions = first._directions(X, target)
         linear = []
         if first.linear_start and target.loss == "squared_error":
             # A slope could work against a monotone column's direction.
@@ -220,13 +221,14 @@ class BaseBoosting(SiblingEstimator, ABC):
 
     def check_state(self) -> None:
         """Raise ValueError if restored arrays could send a prediction outside their bounds."""
-        if not isinstance(self.ensemble_, dict) or len(self.categories_) != self.n_features_in_:
-            raise ValueError("The boosted trees do not fit the model's columns.")
+        check_common_state(self)
+        require([hasattr(self, "ensemble_"), hasattr(self, "categories_")], "ensemble_")
+        require(len(self.categories_) == self.n_features_in_, "categories_")
         classes = len(getattr(self, "classes_", ()))
         check_ensemble(self.ensemble_, self.n_features_in_, classes if classes > 2 else 1)
         self._predictor = None  # rebuilt from the checked arrays
 
-    def _directions(self, target: Target) -> tuple[int, ...]:
+    def _directions(self, X: Any, target: Target) -> tuple[int, ...]:
         """Give each column 1 if the score must rise with it, -1 if it must fall, or else 0."""
         if not self.monotone:
             return (0,) * self.n_features_in_
@@ -235,8 +237,8 @@ class BaseBoosting(SiblingEstimator, ABC):
                 "monotone suits neither more than two classes nor loss='absolute_error'. "
                 "Leave it out."
             )
-        names = list(getattr(self, "feature_names_in_", ()))
-        return tuple(monotone_directions(self.monotone, names, self.categories_))
+        names = list(getattr(X, "columns", range(self.n_features_in_)))
+        return tuple(read_directions(self.monotone, names, self.categories_))
 
     def _encode(self, X: Any, reset: bool = False) -> np.ndarray:
         cells = as_table(X, None if reset else self.categories_)

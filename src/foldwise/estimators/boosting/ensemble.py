@@ -6,9 +6,11 @@ between nodes that a damaged file could bend into a loop.
 """
 
 import re
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
+
+from foldwise.estimators.stored_arrays import require, require_array
 
 from .linear_start import NO_SLOPES, SLOPE
 
@@ -99,32 +101,17 @@ def first_rounds(ensemble: Ensemble, rounds: int) -> Ensemble:
 
 def check_ensemble(ensemble: Ensemble, columns: int, outputs: int) -> None:
     """Raise ValueError unless every position that a prediction reads lies within its array."""
-    forms = {
-        "start": (np.float64, 1),
-        "slopes": (SLOPE, 1),
-        "leaves": (np.int64, 2),
-        "splits": (SPLIT, 1),
-        "subsets": (np.uint32, 1),
-        "values": (np.float64, 1),
-    }
-    for name, form in forms.items():
-        array = ensemble.get(name)
-        if not isinstance(array, np.ndarray) or (array.dtype, array.ndim) != form:
-            raise ValueError(f"The boosted trees' {name} are missing or of the wrong type.")
-    leaves, splits = ensemble["leaves"], ensemble["splits"]
-    sizes = leaves.ravel() - 1
-    read = np.concatenate([splits["column"], ensemble["slopes"]["column"]])
-    sound = (
-        len(ensemble["start"]) == leaves.shape[1] == outputs > 0
-        and ((sizes >= 0) & (sizes < MAX_CODE)).all()
-        and len(splits) == sizes.sum()
-        and len(ensemble["values"]) == leaves.sum()
-        and (splits["words"] >= 0).all()
-        and len(ensemble["subsets"]) == splits["words"].sum()
-        and ((read >= 0) & (read < columns)).all()
-        and not np.isnan(splits["threshold"]).any()
-        and np.isfinite(ensemble["start"]).all()
-        and np.isfinite(ensemble["values"]).all()
-    )
-    if not sound:
-        raise ValueError("The boosted trees' arrays do not fit together.")
+    require(isinstance(ensemble, dict), "ensemble_")
+
+    def array(name: str, dtype: Any, *shape: int | None) -> np.ndarray:
+        return require_array(ensemble.get(name), f"ensemble_[{name!r}]", dtype, *shape)
+
+    leaves = array("leaves", np.int64, None, outputs)
+    require((leaves > 0) & (leaves <= MAX_CODE), "ensemble_['leaves']")
+    splits = array("splits", SPLIT, leaves.sum() - leaves.size)
+    require((splits["words"] >= 0) & ~np.isnan(splits["threshold"]), "ensemble_['splits']")
+    array("subsets", np.uint32, splits["words"].sum())
+    array("values", np.float64, leaves.sum())
+    array("start", np.float64, outputs)
+    read = np.concatenate([splits["column"], array("slopes", SLOPE, None)["column"]])
+    require((read >= 0) & (read < columns), "ensemble_")

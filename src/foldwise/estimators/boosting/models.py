@@ -96,7 +96,7 @@ class BoostingClassifier(ClassifierMixin, BaseBoosting):
 
     Examples
     --------
-    >>> from foldwise.estimators.boosting.models import BoostingClassifier
+    >>> from foldwise.estimators import BoostingClassifier
     >>> X, y = [[x] for x in range(90)], ["edge"] * 30 + ["middle"] * 30 + ["edge"] * 30
     >>> BoostingClassifier().fit(X, y).predict([[10], [45], [80]]).tolist()
     ['edge', 'middle', 'edge']
@@ -179,7 +179,7 @@ class BoostingRegressor(RegressorMixin, BaseBoosting):
 
     Examples
     --------
-    >>> from foldwise.estimators.boosting.models import BoostingRegressor
+    >>> from foldwise.estimators import BoostingRegressor
     >>> X, claims, years = [[0]] * 30 + [[1]] * 30, [2] * 30 + [12] * 30, [2] * 30 + [4] * 30
     >>> model = BoostingRegressor("poisson", min_samples_leaf=5).fit(X, claims, exposure=years)
     >>> model.predict([[0], [1]], exposure=[10, 10]).round(1).tolist()

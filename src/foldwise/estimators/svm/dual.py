@@ -15,6 +15,7 @@ from foldwise.estimators.svm.smo import improve, offsets
 WORKING_SET = 512  # its block of the kernel takes a megabyte; at most smo.LARGEST_SET
 STEPS_PER_ROW = 10  # then residuals are refreshed in double precision
 REDUCTION = 0.15  # of the gap, asked of one working set
+BLUR = 0.02  # of the gap: with more rounding than this in the residuals, steps would chase it
 IMBALANCE = 1e-10  # of the coefficients' total size: what rounding may leave of their sum
 
 
@@ -59,7 +60,8 @@ def solve_dual(gram: Gram, problem: DualProblem, tol: float, max_iter: int) -> D
         top, bottom, intercept = survey(residuals, coefs, low, high, epsilon, gains, costs)
         gap = top - bottom
         done = gap < tol or steps >= max_iter or stalled
-        if since_fresh.any() and (done or gram.rounding(rows, since_fresh) > max(tol, gap) / 2):
+        blurred = gram.rounding(rows, since_fresh) > max(tol / 2, BLUR * gap)
+        if blurred or (done and since_fresh.any()):
             precise |= gram.rounding(rows, coefs) > tol / 2
             support = coefs.nonzero()[0]
             residuals = problem.targets - gram.combine(rows[support], coefs[support], rows, precise)

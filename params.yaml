@@ -4,7 +4,8 @@ seed: 0
 metric: auto
 selection:
   rule: best
-  allow_yardstick: false
+  allow_yardstick: true
+  costs: null
   time_budget: null
   slice: []
 figures:
@@ -17,7 +18,7 @@ tracking:
   send_rows: false
   enabled: true
   experiment: null
-conf_hash: 96f13ce5d2c43f0f
+conf_hash: 84ff9defc3b2aedc
 data_file: data
 validation:
   folds: auto
@@ -27,6 +28,7 @@ validation:
   assessment: auto
   test_size: 0.2
   copies: auto
+  stable: true
 engine:
   name: threads
   jobs: null
@@ -37,10 +39,11 @@ model:
   families:
     dummy:
       name: dummy
+      about: always the same guess
       estimator:
-        classification: sklearn.dummy.DummyClassifier
-        regression: sklearn.dummy.DummyRegressor
-        count: sklearn.dummy.DummyRegressor
+        classification: foldwise.estimators.baseline.BaselineClassifier
+        regression: foldwise.estimators.baseline.BaselineRegressor
+        count: foldwise.estimators.baseline.BaselineRegressor
       preprocess:
         categories: native
         scale: false
@@ -48,11 +51,14 @@ model:
       complexity: 0
     linear:
       name: linear
+      about: least squares, a weighted sum of the columns
       estimator:
         regression: foldwise.estimators.LeastSquaresRegressor
       preprocess:
         categories: reference
         scale: alpha
+      readable:
+        degree: 1
       complexity: 10
       simpler:
         degree: low
@@ -73,12 +79,35 @@ model:
           - 100
           - 1000
           - 10000
+      - grid:
+          alpha:
+          - 0
+          - 10
+          - 100
+          preprocess.target:
+          - log
+          - sqrt
+        needs:
+        - skewed_target
+      - grid:
+          alpha:
+          - 1
+          - 100
+          preprocess.scaler:
+          - rank
+        needs:
+        - skewed_columns
+      extend:
+      - alpha
     logistic:
       name: logistic
+      about: logistic regression, which adds up a weight for each column
       estimator:
         classification: foldwise.estimators.LogisticClassifier
       preprocess:
         categories: reference
+      readable:
+        degree: 1
       complexity: 10
       simpler:
         degree: low
@@ -103,25 +132,24 @@ model:
           - 1000
       - grid:
           C:
-          - 0.001
           - 0.01
           - 0.1
           - 1
-          - 10
-          - 100
-          class_weight:
-          - balanced
-        metrics:
-        - balanced_accuracy
-        - f1
-        - recall
+          preprocess.scaler:
+          - rank
+        needs:
+        - skewed_columns
+      extend:
+      - C
     poisson:
       name: poisson
+      about: Poisson regression, in which each column multiplies the rate
       estimator:
         count: foldwise.estimators.CountRegressor
       preprocess:
         categories: reference
         scale: alpha
+      readable: true
       complexity: 10
       simpler:
         alpha: high
@@ -138,13 +166,18 @@ model:
           - 0.1
           - 1
           - 10
+      extend:
+      - alpha
     negative_binomial:
       name: negative_binomial
+      about: regression for counts that vary widely, in which each column multiplies
+        the rate
       estimator:
         count: foldwise.estimators.CountRegressor
       preprocess:
         categories: reference
         scale: alpha
+      readable: true
       complexity: 11
       simpler:
         alpha: high
@@ -161,8 +194,11 @@ model:
           - 0.1
           - 1
           - 10
+      extend:
+      - alpha
     polynomial:
       name: polynomial
+      about: least squares on powers and products of the columns
       estimator:
         regression: foldwise.estimators.LeastSquaresRegressor
       preprocess:
@@ -214,8 +250,37 @@ model:
           - 100
           - 1000
         max_columns: 3
+      extend:
+      - alpha
+    additive:
+      name: additive
+      about: an additive model, which adds up a curve for each column and a few for
+        pairs
+      estimator:
+        classification: foldwise.estimators.AdditiveClassifier
+        regression: foldwise.estimators.AdditiveRegressor
+        count: foldwise.estimators.AdditiveRegressor
+      for_task:
+        count:
+          loss: poisson
+      preprocess:
+        categories: native
+        scale: false
+      complexity: 30
+      readable: true
+      simpler:
+        pairs: low
+      pairs: 10
+      monotone: null
+      search:
+      - grid:
+          pairs:
+          - 0
+          - 10
+          - 30
     linear_svm:
       name: linear_svm
+      about: a support vector machine with a straight boundary
       estimator:
         classification: foldwise.estimators.LinearSVMClassifier
       complexity: 15
@@ -232,8 +297,11 @@ model:
           - 0.1
           - 1
           - 10
+      extend:
+      - C
     cart:
       name: cart
+      about: a decision tree of yes-or-no questions
       estimator:
         classification: foldwise.estimators.CARTClassifier
         regression: foldwise.estimators.CARTRegressor
@@ -241,6 +309,8 @@ model:
       preprocess:
         categories: native
         scale: false
+      readable:
+        leaves: 16
       complexity: 20
       simpler:
         max_depth: low
@@ -295,11 +365,14 @@ model:
         min_rows: 500
     c45:
       name: c45
+      about: a pruned decision tree
       estimator:
         classification: foldwise.estimators.C45Classifier
       preprocess:
         categories: native
         scale: false
+      readable:
+        leaves: 16
       complexity: 25
       simpler:
         max_depth: low
@@ -329,11 +402,14 @@ model:
         min_rows: 500
     id3:
       name: id3
+      about: a decision tree
       estimator:
         classification: foldwise.estimators.ID3Classifier
       preprocess:
         categories: native
         scale: false
+      readable:
+        leaves: 16
       complexity: 26
       simpler:
         max_depth: low
@@ -350,6 +426,7 @@ model:
           - 8
     knn:
       name: knn
+      about: nearest neighbours, which goes by the most similar training rows
       estimator:
         classification: foldwise.estimators.KNNClassifier
         regression: foldwise.estimators.KNNRegressor
@@ -404,8 +481,33 @@ model:
           - uniform
           - distance
         min_rows: 500
+      - grid:
+          n_neighbors:
+          - 7
+          - 21
+          weights:
+          - distance
+          preprocess.scaler:
+          - rank
+        needs:
+        - skewed_columns
+        min_rows: 100
+      - grid:
+          n_neighbors:
+          - 7
+          - 21
+          weights:
+          - distance
+          preprocess.categories:
+          - target
+        needs:
+        - categories
+        min_rows: 500
+      extend:
+      - n_neighbors
     svm:
       name: svm
+      about: a support vector machine, which can follow curved patterns
       estimator:
         classification: foldwise.estimators.SVMClassifier
         regression: foldwise.estimators.SVMRegressor
@@ -450,23 +552,34 @@ model:
         max_rows: 2000
       - grid:
           C:
-          - 0.1
           - 1
-          - 10
           gamma:
           - 0.1
           - 0.5
-          - 2
-          class_weight:
-          - balanced
+          preprocess.scaler:
+          - rank
         per_column:
         - gamma
-        metrics:
-        - balanced_accuracy
-        - f1
-        - recall
+        needs:
+        - skewed_columns
+      - grid:
+          C:
+          - 1
+          gamma:
+          - 0.1
+          - 0.5
+          preprocess.target:
+          - log
+        per_column:
+        - gamma
+        needs:
+        - skewed_target
+      extend:
+      - C
+      - gamma
     landmark_svm:
       name: landmark_svm
+      about: a support vector machine on the distances to some training rows
       estimator:
         classification: foldwise.estimators.LandmarkSVMClassifier
       complexity: 55
@@ -494,13 +607,17 @@ model:
         min_rows: 12500
     boosting:
       name: boosting
+      about: gradient boosting, the sum of many small decision trees
       estimator:
-        classification: sklearn.ensemble.HistGradientBoostingClassifier
-        regression: sklearn.ensemble.HistGradientBoostingRegressor
-        count: sklearn.ensemble.HistGradientBoostingRegressor
+        classification: foldwise.estimators.BoostingClassifier
+        regression: foldwise.estimators.BoostingRegressor
+        count: foldwise.estimators.BoostingRegressor
       preprocess:
         categories: native
         scale: false
+      for_task:
+        count:
+          loss: poisson
       standing: yardstick
       complexity: 90
       simpler:
@@ -513,27 +630,23 @@ model:
       min_samples_leaf: 20
       loss: null
       early_stopping: false
+      extra_trees: false
       search:
       - grid:
           max_iter:
           - 50
-          max_leaf_nodes:
-          - 4
-          min_samples_leaf:
-          - 5
-        max_rows: 499
-      - grid:
-          max_iter:
-          - 80
-          max_leaf_nodes:
-          - 10
-        min_rows: 500
-        max_rows: 19999
-      - grid:
-          max_iter:
           - 100
-        min_rows: 20000
+          - 200
+          - 400
+          max_leaf_nodes:
+          - 8
+          learning_rate:
+          - 0.05
+          extra_trees:
+          - false
+          - true
   tune: true
+  blend: true
   only: []
 data:
   builtin: iris
@@ -543,6 +656,8 @@ data:
   group: null
   time: null
   exposure: null
+  weight: null
+  by: []
   positive: null
   drop: []
   features: []
@@ -556,3 +671,4 @@ data:
   day_first: null
   missing: []
   labels: []
+  strip: []

@@ -6,6 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from foldwise.inspection.assess import gather, predict_held_out
+from foldwise.search.search import search
+from foldwise.search.workspace import Workspace
+from foldwise.verdict.significance import LEVEL, compare_with_best
 from joblib import Parallel, delayed
 
 from foldwise.config.settings import Settings
@@ -14,18 +18,14 @@ from foldwise.core.dataset import Dataset
 from foldwise.core.splits import Splits, unpack
 from foldwise.execution.cache import open_cache
 from foldwise.execution.engine import open_engine
-from foldwise.inspection.assess import gather, predict_held_out
 from foldwise.io.options import DataOptions
 from foldwise.metrics import choose_metric, score
 from foldwise.resampling.splits import make_splits, make_splitter
 from foldwise.schema.load import load_dataset
 from foldwise.search.candidates import Shape, make_candidates
 from foldwise.search.problem import Problem
-from foldwise.search.search import search
 from foldwise.search.select import merit
-from foldwise.search.workspace import Workspace
 from foldwise.verdict.intervals import estimate
-from foldwise.verdict.significance import LEVEL, compare_with_best
 
 COLUMNS = 6
 SCENARIOS = [

@@ -16,8 +16,9 @@ seed: 0
 metric: auto # ROC AUC for two classes, balanced accuracy for more, RMSE, or deviance for counts
 
 selection:
-  rule: best # or one_se: the simplest within one standard error of the best
-  allow_yardstick: false # let gradient boosting win an automatic search
+  rule: best # or readable; or one_se: the simplest within one standard error of the best
+  allow_yardstick: true # let boosting and the blend win, by a lead that is more than noise
+  costs: null # [of a false positive, of a false negative]; they set the cut-off
   time_budget: null # seconds after which no new part of the search starts
   slice: [] # the columns along which models are drawn; by default, the most telling
 

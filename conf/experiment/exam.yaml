@@ -7,6 +7,7 @@ defaults:
 name: exam
 metric: accuracy
 model:
+  postprocess: {calibration: none} # the lesson is about its own probabilities
   preprocess: {scale: false}
   C: .inf
   solver: [auto, tnc, gd]

@@ -7,6 +7,7 @@ defaults:
 name: iris_logistic
 metric: log_loss
 model:
+  postprocess: {calibration: none} # the lesson is about its own probabilities
   multi_class: [multinomial, ovr]
   l1_ratio: [0, 0.5, 1]
 validation:

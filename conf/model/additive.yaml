@@ -1,4 +1,5 @@
 name: additive
+about: an additive model, which adds up a curve for each column and a few for pairs
 estimator:
   classification: foldwise.estimators.AdditiveClassifier
   regression: foldwise.estimators.AdditiveRegressor

@@ -6,6 +6,7 @@ defaults:
   - poisson@families.poisson
   - negative_binomial@families.negative_binomial
   - polynomial@families.polynomial
+  - additive@families.additive
   - linear_svm@families.linear_svm
   - cart@families.cart
   - c45@families.c45
@@ -16,6 +17,7 @@ defaults:
   - boosting@families.boosting
   - _self_
 tune: true
+blend: true # also try a weighted mean of the best
 only: [] # a shorter list, such as [logistic, svm]
 families:
   polynomial: {degree: null} # left to the search

@@ -1,7 +1,9 @@
 name: c45
+about: a pruned decision tree
 estimator:
   classification: foldwise.estimators.C45Classifier
 preprocess: {categories: native, scale: false}
+readable: {leaves: 16}
 complexity: 25
 simpler: {max_depth: low, confidence: low, min_samples_leaf: high}
 max_rows: 250000

@@ -1,9 +1,11 @@
 name: cart
+about: a decision tree of yes-or-no questions
 estimator:
   classification: foldwise.estimators.CARTClassifier
   regression: foldwise.estimators.CARTRegressor
   count: foldwise.estimators.CARTRegressor
 preprocess: {categories: native, scale: false}
+readable: {leaves: 16}
 complexity: 20
 simpler: {max_depth: low, ccp_alpha: high, min_samples_leaf: high}
 

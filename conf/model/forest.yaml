@@ -1,4 +1,5 @@
 name: forest
+about: a random forest, the mean of many decision trees
 estimator:
   classification: sklearn.ensemble.RandomForestClassifier
   regression: sklearn.ensemble.RandomForestRegressor

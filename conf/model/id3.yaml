@@ -1,7 +1,9 @@
 name: id3
+about: a decision tree
 estimator:
   classification: foldwise.estimators.ID3Classifier
 preprocess: {categories: native, scale: false}
+readable: {leaves: 16}
 complexity: 26
 simpler: {max_depth: low}
 max_rows: 250000

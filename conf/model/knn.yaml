@@ -1,4 +1,5 @@
 name: knn
+about: nearest neighbours, which goes by the most similar training rows
 estimator:
   classification: foldwise.estimators.KNNClassifier
   regression: foldwise.estimators.KNNRegressor
@@ -18,3 +19,6 @@ search:
   - {grid: {n_neighbors: [11, 15], weights: [uniform, distance]}, min_rows: 40}
   - {grid: {n_neighbors: [21, 31], weights: [uniform, distance]}, min_rows: 100}
   - {grid: {n_neighbors: [51, 81], weights: [uniform, distance]}, min_rows: 500}
+  - {grid: {n_neighbors: [7, 21], weights: [distance], preprocess.scaler: [rank]}, needs: [skewed_columns], min_rows: 100}
+  - {grid: {n_neighbors: [7, 21], weights: [distance], preprocess.categories: [target]}, needs: [categories], min_rows: 500}
+extend: [n_neighbors]

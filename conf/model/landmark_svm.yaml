@@ -1,4 +1,5 @@
 name: landmark_svm
+about: a support vector machine on the distances to some training rows
 estimator:
   classification: foldwise.estimators.LandmarkSVMClassifier
 complexity: 55

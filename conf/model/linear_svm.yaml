@@ -1,4 +1,5 @@
 name: linear_svm
+about: a support vector machine with a straight boundary
 estimator:
   classification: foldwise.estimators.LinearSVMClassifier
 complexity: 15
@@ -10,3 +11,4 @@ class_weight: null
 
 search:
   - grid: {C: [0.001, 0.01, 0.1, 1, 10]}
+extend: [C]

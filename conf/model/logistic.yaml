@@ -1,7 +1,9 @@
 name: logistic
+about: logistic regression, which adds up a weight for each column
 estimator:
   classification: foldwise.estimators.LogisticClassifier
 preprocess: {categories: reference}
+readable: {degree: 1}
 complexity: 10
 simpler: {degree: low, C: low}
 
@@ -16,4 +18,5 @@ max_iter: null
 
 search:
   - grid: {C: [0.001, 0.01, 0.1, 1, 10, 100, 1000]}
-  - {grid: {C: [0.001, 0.01, 0.1, 1, 10, 100], class_weight: [balanced]}, metrics: [balanced_accuracy, f1, recall]}
+  - {grid: {C: [0.01, 0.1, 1], preprocess.scaler: [rank]}, needs: [skewed_columns]}
+extend: [C]

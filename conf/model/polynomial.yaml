@@ -1,4 +1,5 @@
 name: polynomial
+about: least squares on powers and products of the columns
 estimator:
   regression: foldwise.estimators.LeastSquaresRegressor
 preprocess: {categories: reference, scale: alpha}
@@ -16,3 +17,4 @@ search:
   - {grid: {degree: [2], alpha: [0.001, 0.1, 1, 10, 100, 1000]}, max_columns: 40}
   - {grid: {degree: [3], alpha: [0.001, 0.1, 1, 10, 100, 1000]}, max_columns: 12}
   - {grid: {degree: [4, 5, 6], alpha: [0.001, 0.1, 1, 10, 100, 1000]}, max_columns: 3}
+extend: [alpha]

@@ -1,4 +1,5 @@
 name: svm
+about: a support vector machine, which can follow curved patterns
 estimator:
   classification: foldwise.estimators.SVMClassifier
   regression: foldwise.estimators.SVMRegressor
@@ -19,6 +20,6 @@ epsilon: null
 search:
   - {grid: {C: [0.1, 1, 10], gamma: [0.1, 0.5, 2]}, per_column: [gamma]}
   - {grid: {C: [100], gamma: [0.1, 0.5, 2]}, per_column: [gamma], max_rows: 2000}
-  - grid: {C: [0.1, 1, 10], gamma: [0.1, 0.5, 2], class_weight: [balanced]}
-    per_column: [gamma]
-    metrics: [balanced_accuracy, f1, recall]
+  - {grid: {C: [1], gamma: [0.1, 0.5], preprocess.scaler: [rank]}, per_column: [gamma], needs: [skewed_columns]}
+  - {grid: {C: [1], gamma: [0.1, 0.5], preprocess.target: [log]}, per_column: [gamma], needs: [skewed_target]}
+extend: [C, gamma]

@@ -32,24 +32,23 @@ def test_every_saved_model_takes_raw_rows(cli, saved):
     rows[2:3].drop(columns="Churn").to_csv("one.csv", index=False)
     for name in FAMILIES:
         found = table(cli("predict", saved, "new.csv", "--model", name))
-        assert list(found.columns) == ["prediction", "p_No", "p_Yes"]
+        assert list(found.columns) == ["prediction", "p_No", "p_Yes", "warning"]
+        assert list(found.warning.dropna().items()) == [(0, "plan was not seen in training")]
         assert list(found.prediction) == list(np.where(found.p_Yes > found.p_No, "Yes", "No"))
-        np.testing.assert_allclose(
-            found.iloc[:, 1:], foldwise.load(saved, name).predict_proba(rows)
-        )
+        with pytest.warns(UserWarning, match="1 of 40 rows is unlike the training rows"):
+            np.testing.assert_allclose(
+                found.iloc[:, 1:3], foldwise.load(saved, name).predict_proba(rows)
+            )
         one = table(cli("predict", saved, "one.csv", "--model", name))
         assert one.p_Yes.item() == pytest.approx(found.p_Yes[2])
 
 
 def test_explanations_use_the_users_names(cli, saved):
     customers(3).to_csv("new.csv", index=False)
-    for name, word in (("logistic", "tenure"), ("cart", "tenure"), ("knn", "row"), ("svm", "row")):
+    for name in ("logistic", "cart", "knn", "svm", "boosting"):
         found = table(cli("predict", saved, "new.csv", "--model", name, "--explain"))
-        assert found.explanation.str.contains(word).all(), found.explanation[0]
-    assert (
-        "cannot explain"
-        in cli("predict", saved, "new.csv", "--model", "dummy", "--explain", code=2).err
-    )
+        assert found.explanation.str.contains("tenure").all(), found.explanation[0]
+        assert found.explanation.str.contains(r"row \d").all() == (name == "knn")
 
 
 def test_a_missing_column_is_named_and_no_file_is_left(cli, saved, here):

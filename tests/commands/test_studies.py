@@ -20,7 +20,7 @@ def folder(tmp_path_factory):
 
 def portraits(folder):
     training = open_result(folder).training
-    return {training.trials[index].name: one for index, one in training.portraits.items()}
+    return {training.trials[index].name: one for index, one in training.summaries.items()}
 
 
 def estimates(portrait):

@@ -5,7 +5,7 @@ from support import ROOT, board
 
 from foldwise.config.params import is_stale, read_params, write_params
 from foldwise.config.studies import load_studies
-from foldwise.search.workspace import Workspace
+from foldwise.workflow.fitting import Fitter
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ from foldwise.search.workspace import Workspace
 )
 def test_a_mistake_is_refused_before_any_fitting(cli, monkeypatch, here, words, message):
     fits = []
-    monkeypatch.setattr(Workspace, "fit", lambda *arguments, **more: fits.append(1))
+    monkeypatch.setattr(Fitter, "fit_group", lambda *arguments, **more: fits.append(1))
     printed = cli("run", *words.split(), "tracking=off", code=2)
     assert message in printed.err
     assert "Error executing" not in printed.err

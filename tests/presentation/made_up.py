@@ -6,8 +6,10 @@ from itertools import product
 import numpy as np
 
 from foldwise.core.dataset import Column, Schema
+from foldwise.core.prediction import Prediction
 from foldwise.core.records import (
     Axis,
+    Contrast,
     Estimate,
     Evaluation,
     HeldOut,
@@ -103,8 +105,8 @@ def made_up(
         winner=ranking[0],
         best=best,
         held_out=_held_out(rng, len(classes), rows),
-        slice=where,
-        portraits={i: _portrait(model, surface, metric, schema) for model, i in best.items()},
+        grid=where,
+        summaries={i: _portrait(model, surface, metric, schema) for model, i in best.items()},
         importance=[
             {"feature": name, "mean": 0.3 / (k + 1) - 0.05, "std": 0.02}
             for k, name in enumerate(features)
@@ -117,6 +119,10 @@ def made_up(
     )
     evaluation = Evaluation(
         ranking=ranking,
+        reference=ranking[0],
+        contrasts={
+            n: Contrast(outcome="as good" if n in ranking[:3] else "worse") for n in ranking[1:]
+        },
         p_values=dict.fromkeys(ranking[1:], 0.04),
         tied=ranking[:3],
         simplest=ranking[0],
@@ -174,11 +180,9 @@ def _held_out(rng, classes, rows):
         source="test",
         rows=np.arange(rows) + 1,
         y=y,
-        values=values,
-        scores=probabilities,
-        probabilities=probabilities,
-        rounds=np.zeros(rows, int),
-        blocks=np.arange(rows),
+        prediction=Prediction(values, None, probabilities),
+        folds=np.zeros(rows, int),
+        clusters=np.arange(rows),
     )
 
 

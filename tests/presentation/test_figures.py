@@ -50,7 +50,7 @@ def test_a_classification_gets_each_of_its_figures(tmp_path):
     assert {path.stem for path in (tmp_path / "new").iterdir()} == {f.name for f in drawn}
     assert {f.trial: f.name for f in drawn if f.kind == "boundary"} == {
         index: f"boundary_{result.training.trials[index].slug}"
-        for index in result.training.portraits
+        for index in result.training.summaries
     }
     assert {f.model for f in drawn if f.kind == "validation"} == {"logistic", "svm", "cart"}
     for key in ("font.size", "font.family", "text.parse_math", "axes.spines.top"):
@@ -59,8 +59,9 @@ def test_a_classification_gets_each_of_its_figures(tmp_path):
 
 def test_what_a_result_lacks_is_skipped(tmp_path):
     result = made_up(grids={"knn": {}})
-    held_out = result.training.held_out.model_copy(update={"scores": None, "probabilities": None})
-    bare = with_training(result, held_out=held_out, portraits={}, importance=[], learning_curve=[])
+    labels = result.training.held_out.prediction._replace(probabilities=None)
+    held_out = result.training.held_out.model_copy(update={"prediction": labels})
+    bare = with_training(result, held_out=held_out, summaries={}, importance=[], learning_curve=[])
     drawn = draw_all(bare, FigureOptions(extras=["panel"], dpi=50), tmp_path)
     assert [figure.kind for figure in drawn] == ["leaderboard", "confusion"]
 
@@ -114,14 +115,14 @@ def test_a_reused_sheet_gives_the_picture_that_a_new_one_would(tmp_path, monkeyp
     monkeypatch.setattr(gallery, "STANDARD", (portraits.portraits,))
     result = made_up(grids={"knn": {"k": [1, 2]}})
     first, last = result.evaluation.ranking
-    surface = result.training.portraits[first].surface
+    surface = result.training.summaries[first].surface
     both = {
         first: ModelSummary(surface=surface, fit={}, support=np.arange(50)),
         last: ModelSummary(surface=surface.T % 2, fit={}, support=np.arange(90, 99)),
     }
     pictures = []
     for folder, shown in (("both", both), ("one", {last: both[last]})):
-        drawn = draw_all(with_training(result, portraits=shown), FigureOptions(), tmp_path / folder)
+        drawn = draw_all(with_training(result, summaries=shown), FigureOptions(), tmp_path / folder)
         pictures.append((tmp_path / folder / f"{drawn[-1].name}.png").read_bytes())
     assert pictures[0] == pictures[1]
 
@@ -153,8 +154,8 @@ def test_other_formats_hold_the_heading_and_no_date(tmp_path, monkeypatch):
 def test_candidates_with_one_slug_get_a_file_each(tmp_path, monkeypatch):
     monkeypatch.setattr(gallery, "STANDARD", (portraits.portraits,))
     result = made_up(grids={"knn": {"weight": ["甲", "乙", "a", "A"]}})
-    portrait = result.training.portraits[result.training.winner]
-    result = with_training(result, portraits=dict.fromkeys(range(4), portrait))
+    portrait = result.training.summaries[result.training.winner]
+    result = with_training(result, summaries=dict.fromkeys(range(4), portrait))
     drawn = draw_all(result, FigureOptions(dpi=40), tmp_path)
     assert len({figure.name.casefold() for figure in drawn}) == len(list(tmp_path.iterdir())) == 4
 
@@ -200,8 +201,8 @@ def test_a_validation_curve_has_a_line_for_each_value_of_the_other_parameters():
 @pytest.mark.usefixtures("styled")
 def test_a_family_of_many_trees_shows_only_its_best(count, pictures):
     result = made_up(grids={"cart": {"max_depth": list(range(count))}})
-    portrait = result.training.portraits[result.training.winner]
-    result = with_training(result, portraits=dict.fromkeys(range(count), portrait))
+    portrait = result.training.summaries[result.training.winner]
+    result = with_training(result, summaries=dict.fromkeys(range(count), portrait))
     shown = [picture.drawn.trial for picture in trees.trees(result)]
     assert len(shown) == pictures
     assert result.training.winner in shown

@@ -13,11 +13,12 @@ from presentation.made_up import made_up
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
+from foldwise.core.formatting import number
 from foldwise.figures import diagnostics, fonts, trees
 from foldwise.figures.regions import outlines
 from foldwise.figures.ruler import Ruler
 from foldwise.figures.style import colour, marker
-from foldwise.figures.wording import number, tick_labels
+from foldwise.figures.wording import tick_labels
 
 seeds = st.integers(0, 10_000)
 
@@ -62,7 +63,7 @@ def test_class_scores_agree_with_scikit_learn():
     held_out = result.training.held_out
     np.testing.assert_allclose(
         diagnostics.class_scores(diagnostics.confusion(result)),
-        metrics.precision_recall_fscore_support(held_out.y, held_out.values),
+        metrics.precision_recall_fscore_support(held_out.y, held_out.prediction.values),
     )
 
 

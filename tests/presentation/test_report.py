@@ -117,7 +117,7 @@ def test_a_failed_candidate_is_listed_with_its_reason():
 
 def test_a_column_with_no_valid_value_is_dropped():
     result = made_up()
-    table = tables.records(result.training.portraits[result.training.best["logistic"]].coefficients)
+    table = tables.records(result.training.summaries[result.training.best["logistic"]].coefficients)
     assert (table.headings, table.numeric) == (["Term", "Estimate"], [False, True])
 
 

@@ -1,17 +1,10 @@
 """A results folder is replaced whole, and never at the cost of other files."""
 
-import json
-import os
 from contextlib import nullcontext
 from pathlib import Path
 
-import numpy as np
 import pytest
-import skops.io
-from sklearn.dummy import DummyClassifier
 
-import foldwise
-from foldwise.core.hashing import hash_file
 from foldwise.store.folder import locked, settle, transaction
 from foldwise.store.manifest import recording
 
@@ -81,40 +74,3 @@ def test_a_file_in_the_way_is_never_overwritten(cli, here, name):
     (here / "results" / name).write_text("mine")
     assert "did not write it" in cli(*KNN, code=2).err
     assert contents("results") == {name: b"mine"}
-
-
-def test_a_damaged_or_newer_model_is_refused_with_the_reason(cli, undrawn, here):
-    cli(*KNN)
-    model, manifest = here / "results/models/knn.skops", here / "results/manifests/train.json"
-    model.write_bytes(model.read_bytes()[:-9])
-    with pytest.raises(foldwise.FoldwiseError, match=r"knn\.skops is missing or damaged"):
-        foldwise.load("results")
-    manifest.write_text(json.dumps({"format": 2}))
-    with pytest.raises(foldwise.FoldwiseError, match="format 2, which is newer"):
-        foldwise.load("results")
-    manifest.write_text("{")
-    with pytest.raises(foldwise.FoldwiseError, match="is damaged"):
-        foldwise.load("results")
-
-
-def test_a_model_that_holds_a_foreign_function_is_not_loaded(cli, undrawn, here):
-    cli(*KNN)
-    model, manifest = here / "results/models/knn.skops", here / "results/manifests/train.json"
-    skops.io.dump({"estimator": os.getcwd}, model)
-    listed = json.loads(manifest.read_text())
-    listed["files"]["models/knn.skops"] = hash_file(model)
-    manifest.write_text(json.dumps(listed))
-    with pytest.raises(foldwise.FoldwiseError, match=r"does not know: \w+\.getcwd"):
-        foldwise.load("results")
-
-
-def test_under_another_scikit_learn_a_model_loads_only_if_it_predicts_the_same(
-    cli, undrawn, monkeypatch
-):
-    cli("run", "-m", "model=knn,dummy", "tracking=off")
-    monkeypatch.setattr("foldwise.store.models.versions", lambda: {"scikit-learn": "7.0.0"})
-    assert foldwise.load("results", "dummy").name == "dummy"
-    monkeypatch.setattr(DummyClassifier, "predict_proba", lambda self, X: np.ones((len(X), 3)))
-    assert foldwise.load("results", "knn").name == "knn"
-    with pytest.raises(foldwise.FoldwiseError, match="Install scikit-learn=="):
-        foldwise.load("results", "dummy")

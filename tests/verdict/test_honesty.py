@@ -49,15 +49,17 @@ def test_a_sorted_table_with_a_running_number_does_not_score_perfectly():
 
 def test_changing_the_test_rows_changes_nothing_that_was_fitted_or_chosen():
     frame = customers(600)
-    first = foldwise.compare(frame, "Churn", overrides=MEMORISERS)
+    tested = [*MEMORISERS, "validation.assessment=test"]
+    first = foldwise.compare(frame, "Churn", overrides=tested)
     before = open_result(first.folder).training
     frame.loc[before.held_out.rows - 1, ["tenure", "plan"]] = [1e6, "unheard of"]
-    frame.loc[before.held_out.rows - 1, "charge"] = np.arange(120) * 1e3
-    second = foldwise.compare(frame, "Churn", overrides=MEMORISERS)
+    frame.loc[before.held_out.rows - 1, "charge"] = np.arange(len(before.held_out.rows)) * 1e3
+    second = foldwise.compare(frame, "Churn", overrides=tested)
     after = open_result(second.folder).training
-    pd.testing.assert_frame_equal(first.leaderboard, second.leaderboard, check_exact=True)
-    for index, portrait in before.portraits.items():
-        np.testing.assert_array_equal(portrait.surface, after.portraits[index].surface)
+    scores = [one.leaderboard.drop(columns="note") for one in (first, second)]
+    pd.testing.assert_frame_equal(*scores, check_exact=True)
+    assert (before.threshold, before.winner) == (after.threshold, after.winner)
+    pd.testing.assert_frame_equal(first.out_of_fold(), second.out_of_fold(), check_exact=True)
     assert first.metrics["test"] != second.metrics["test"]
 
 
@@ -66,10 +68,12 @@ def test_a_class_missing_from_a_fold_still_gives_aligned_probabilities():
     frame.loc[0, "Churn"] = "Lapsed"
     result = foldwise.compare(frame, "Churn", overrides=["model.only=[logistic,svm]"])
     held = open_result(result.folder).training.held_out
-    assert held.probabilities.shape == (90, 3)
-    assert held.probabilities[held.rows == 1, 0] == 0
-    np.testing.assert_array_equal(held.probabilities.argmax(axis=1), held.values)
-    assert held.values[held.y == 1].tolist().count(1) > (held.y == 1).sum() / 2
+    labels, _, probabilities = held.prediction
+    assert probabilities.shape == (90, 3)
+    assert 0 < probabilities[held.rows == 1, 0] < 0.02
+    np.testing.assert_array_equal(probabilities.argmax(axis=1), labels)
+    assert labels[held.y == 1].tolist().count(1) > (held.y == 1).sum() / 2
+    assert any("class “Lapsed”" in finding for finding in result.findings)
 
 
 def test_a_column_that_gives_the_target_away_is_named():
@@ -78,11 +82,10 @@ def test_a_column_that_gives_the_target_away_is_named():
     assert "“refund” alone gives the target away" in finding
 
 
-def test_the_edge_of_the_grid_and_overfitting_are_named():
+def test_the_edge_of_a_named_grid_is_pointed_out():
     grid = ["model=knn", "model.weights=distance", "model.n_neighbors=[1,2,3]"]
-    edge, overfit = foldwise.compare(customers(), "Churn", overrides=grid).findings
+    *_, edge = foldwise.compare(customers(), "Churn", overrides=grid).findings
     assert "n_neighbors of knn, 3, is the largest" in edge
-    assert "overfits" in overfit
 
 
 def test_exposure_reaches_fitting_scoring_and_prediction():

@@ -1,103 +1,338 @@
-"""Using a saved model on raw rows."""
+"""A saved model as a scikit-learn estimator on raw rows."""
 
 import os
-from collections.abc import Collection, Iterator
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags, RegressorTags, Tags
+from sklearn.utils.validation import check_is_fitted
 
+from foldwise.api.new_rows import NewRows, Source, as_source
+from foldwise.api.prediction_table import Extras, prediction_table
+from foldwise.core.dataset import Schema
 from foldwise.core.errors import FoldwiseError
+from foldwise.core.records import DecisionRule
 from foldwise.io.options import DataOptions
-from foldwise.schema.rows import read_rows
-from foldwise.store.models import Saved, read_model
+from foldwise.store.models import read_model
+from foldwise.workflow.decision import Decision
+from foldwise.workflow.model import FittedWorkflow, Model
+from foldwise.workflow.ranges import Ranges
+from foldwise.workflow.steps import Blend, Workflow
 
-Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]
-_CELLS_AT_A_TIME = 4_000_000
 
+class Predictor(BaseEstimator):
+    """A model that reads raw rows as its training table was read. :func:`load` gives a fitted one.
 
-class Predictor:
-    """A saved model that reads new rows as its training table was read."""
+    It is a scikit-learn classifier or regressor, so it works with ``clone``, scorers,
+    ``cross_val_score`` and ``partial_dependence``. Rows are a data frame or a file's path.
 
-    def __init__(self, saved: Saved) -> None:
-        self.name, self.schema, self._model = saved.name, saved.index.table, saved.model
-        self.classes_ = pd.Series(saved.index.labels).to_numpy()
+    Parameters
+    ----------
+    workflow : Workflow or Blend
+        The unfitted steps. Its estimator's parameters are named ``workflow__estimator__C``.
+    schema : Schema
+        The training table's columns, types and spellings.
+    labels : sequence
+        The classes as Python gives them back. Empty for a numeric target.
+    decision : DecisionRule, optional
+        What the cut-off is chosen for when the model is fitted.
+    name : str
+        The family's name.
+    threshold : float, optional
+        Predict the positive class from this probability up, in place of the learned cut-off.
+    force : bool, default=False
+        Predict even if the rows as a whole no longer match the training table.
 
-    def __repr__(self) -> str:
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the columns of ``predict_proba``.
+    model_ : FittedWorkflow or FittedBlend
+        The fitted steps.
+    ranges_ : Ranges or None
+        What each feature looked like in training.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.model_selection import cross_val_score
+    >>> import foldwise
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> model = foldwise.compare(X, y, models=["logistic"], verbose=False).model
+    >>> model.predict(X[:2]).tolist()
+    [0, 0]
+    >>> bool(cross_val_score(model, X, y).mean() > 0.9)
+    True
+    """
+
+    def __init__(
+        self,
+        workflow: Workflow | Blend,
+        schema: Schema,
+        labels: Sequence[Any] = (),
+        decision: DecisionRule | None = None,
+        name: str = "model",
+        threshold: float | None = None,
+        force: bool = False,
+    ) -> None:
+        self.workflow = workflow
+        self.schema = schema
+        self.labels = labels
+        self.decision = decision
+        self.name = name
+        self.threshold = threshold
+        self.force = force
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"<Foldwise model {self.name} for {self.schema.target!r}>"
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = "classifier" if self.schema.classes else "regressor"
+        tags.classifier_tags = ClassifierTags() if self.schema.classes else None
+        tags.regressor_tags = None if self.schema.classes else RegressorTags()
+        tags.target_tags.required = tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _adopt(self, model: Model, ranges: Ranges | None) -> Self:
+        self.model_, self.ranges_ = model, ranges
+        if self.schema.classes:
+            # Sorted, as scikit-learn's scorers assume.
+            self.classes_ = np.sort(pd.Series(self.labels).to_numpy())
+        return self
 
     @property
     def estimator(self) -> Any:
-        """The fitted estimator, which takes preprocessed rows."""
-        return self._model.estimator
+        """The fitted estimator, which takes preprocessed rows. A blend has none."""
+        if not isinstance(self.model_, FittedWorkflow):
+            raise AttributeError("A blend has several estimators: see model_.members.")
+        return self.model_.estimator
 
-    def predict(self, rows: Source) -> np.ndarray:
-        """One label or number a row."""
-        return self.table(rows)["prediction"].to_numpy()
+    def fit(self, X: Source, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit every step afresh. Calibration, cut-off and intervals come from five inner folds.
 
-    def predict_proba(self, rows: Source) -> np.ndarray:
-        """A column for each of ``classes_``."""
-        table = self.table(rows).drop(columns="prediction")
-        if table.shape[1] == 0:
+        Parameters
+        ----------
+        X : data frame or path
+            Raw rows with the training table's columns.
+        y : array-like
+            Their labels or numbers.
+        sample_weight : array-like, optional
+            How much each row counts.
+        groups : array-like, optional
+            Rows that share a value stay together in the inner folds.
+        """
+        from foldwise.api.refitting import refit
+
+        return self._adopt(*refit(self, as_source(X), y, sample_weight, groups))
+
+    def predict(self, X: Source, force: bool = False) -> np.ndarray:
+        """Give one label or number a row.
+
+        Parameters
+        ----------
+        X : data frame or path
+            Raw rows.
+        force : bool, default=False
+            Go on even if they no longer match the training table.
+        """
+        return self.table(X, force=force)["prediction"].to_numpy()
+
+    def predict_proba(self, X: Source, force: bool = False) -> np.ndarray:
+        """Give a column of probabilities for each of ``classes_``.
+
+        Parameters
+        ----------
+        X : data frame or path
+            Raw rows.
+        force : bool, default=False
+            Go on even if they no longer match the training table.
+        """
+        table, names = self.table(X, force=force), [f"p_{label}" for label in self.schema.classes]
+        if not names or names[0] not in table:
             raise FoldwiseError(f"The model {self.name} gives no probabilities. Use predict.")
-        return table.to_numpy()
+        return table[names].to_numpy()[:, np.argsort(pd.Series(self.labels).to_numpy())]
 
-    def table(self, rows: Source, explain: bool = False) -> pd.DataFrame:
-        """``prediction``, ``p_<label>`` for each class and, if asked for, ``explanation``."""
-        table = pd.concat(self.stream(rows, explain), ignore_index=True)
-        if self.schema.classes:
-            table["prediction"] = self.classes_[table["prediction"].cat.codes]
-        return table.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else table
+    def score(self, X: Source, y: Any, sample_weight: Any = None) -> float:
+        """Give the accuracy of a classifier or the R² of a regressor, as scikit-learn's do.
+
+        Parameters
+        ----------
+        X : data frame or path
+            Raw rows.
+        y : array-like
+            Their true labels or numbers.
+        sample_weight : array-like, optional
+            How much each row counts.
+        """
+        metric = accuracy_score if self.schema.classes else r2_score
+        return float(metric(y, self.predict(X), sample_weight=sample_weight))
+
+    def table(
+        self,
+        rows: Source,
+        explain: bool = False,
+        interval: float | None = None,
+        threshold: float | None = None,
+        force: bool = False,
+    ) -> pd.DataFrame:
+        """Give ``prediction``, ``p_<label>`` for each class, and what else is asked for.
+
+        If any row is out of range or has an unseen label, a ``warning`` column says how, and a
+        Python warning counts them.
+
+        Parameters
+        ----------
+        rows : data frame or path
+            Raw rows.
+        explain : bool, default=False
+            Add an ``explanation`` of each row by its columns.
+        interval : float, optional
+            Add ``low`` and ``high``, which hold this share of the true numbers, such as 0.9.
+        threshold : float, optional
+            Predict the positive class from this probability up.
+        force : bool, default=False
+            Go on even if the rows as a whole no longer match the training table.
+        """
+        new = self.read(rows, force=force)
+        if new.notice:
+            warnings.warn(new.notice, stacklevel=2)
+        table = self.labelled(pd.concat(self.stream(new, explain, interval, threshold)))
+        return table.set_axis(rows.index if isinstance(rows, pd.DataFrame) else range(len(table)))
+
+    def read(
+        self, rows: Source, options: DataOptions | None = None, force: bool = False
+    ) -> NewRows:
+        """Read and check rows, for ``stream``.
+
+        Parameters
+        ----------
+        rows : data frame or path
+            Raw rows.
+        options : DataOptions, optional
+            Settings for reading a file.
+        force : bool, default=False
+            Go on even if they no longer match the training table.
+        """
+        check_is_fitted(self, "model_")
+        new = NewRows(as_source(rows), self.schema, self.model_, self.ranges_, options)
+        if not (force or self.force):
+            new.refuse_mismatch()
+        return new
 
     def stream(
-        self, rows: Source, explain: bool = False, options: DataOptions | None = None
+        self,
+        rows: Source | NewRows,
+        explain: bool = False,
+        interval: float | None = None,
+        threshold: float | None = None,
     ) -> Iterator[pd.DataFrame]:
-        """The same table in pieces, with labels as text, for files too large for memory."""
-        if explain and not hasattr(self.estimator, "explain"):
-            raise FoldwiseError(
-                f"The model {self.name} cannot explain a prediction. Choose a readable one, such "
-                "as cart, with --model."
-            )
-        source = rows if isinstance(rows, pd.DataFrame) else Path(rows)
-        width = len(self._model.naming.features or ()) + len(self.schema.classes)
-        size = int(np.clip(_CELLS_AT_A_TIME // max(width, 1), 1_000, 100_000))
-        for piece in read_rows(source, self.schema, options, chunk_rows=size):
-            yield self._describe(piece.X, piece.exposure, explain)
+        """Give the same as ``table`` in pieces, with labels as text, for files of any size.
 
-    def _describe(self, X: pd.DataFrame, exposure: Any, explain: bool) -> pd.DataFrame:
-        if len(X) == 0:
-            # Estimators refuse to predict nothing, so a blank row gives the columns.
-            return self._describe(X.reindex([0]), None, explain)[:0]
-        encoded, classes = self._model.encoder.transform(X), self.schema.classes
-        values, _, probabilities = self._model.predict_encoded(encoded, exposure)
-        columns: dict[str, Any] = {
-            "prediction": pd.Categorical.from_codes(values, classes) if classes else values
-        }
-        if probabilities is not None:
-            columns |= {f"p_{label}": probabilities[:, n] for n, label in enumerate(classes)}
-        if explain:
-            lead = "" if exposure is None else "per unit of exposure: "
-            lines = self.estimator.explain(encoded, naming=self._model.naming)
-            columns["explanation"] = [lead + line for line in lines]
-        return pd.DataFrame(columns)
+        Parameters
+        ----------
+        rows : data frame, path or what ``read`` gave
+            Raw rows.
+        explain : bool, default=False
+            As for ``table``.
+        interval : float, optional
+            As for ``table``.
+        threshold : float, optional
+            As for ``table``.
+        """
+        new = rows if isinstance(rows, NewRows) else self.read(rows)
+        model = self._deciding_at(self.threshold if threshold is None else threshold)
+        extras = Extras(explain, interval, warn=bool(new.notice))
+        for piece, flags in new:
+            yield prediction_table(model, self.schema, self.ranges_, piece, flags, extras)
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Turn the text labels of ``stream`` into those of ``classes_``.
+
+        Parameters
+        ----------
+        table : data frame
+            One or more pieces.
+        """
+        if not self.schema.classes:
+            return table
+        return table.assign(
+            prediction=pd.Series(self.labels).to_numpy()[table["prediction"].cat.codes]
+        )
+
+    def _deciding_at(self, threshold: float | None) -> Model:
+        if threshold is None:
+            return self.model_
+        if self.schema.positive is None or not 0 <= threshold <= 1:
+            raise FoldwiseError(
+                "A threshold is a probability from 0 to 1, and needs a target of two classes."
+            )
+        post = replace(self.model_.post, decision=Decision(self.schema.positive, threshold))
+        return replace(self.model_, post=post)
 
     def coefficients(self, level: float = 0.95) -> pd.DataFrame:
-        """A linear model's terms in the table's own units, with intervals where they are valid."""
-        return self._ask("coefficient_table", "coefficients")(self._model.naming, level=level)
+        """Give a linear model's terms in the table's own units, with intervals where they hold.
+
+        Parameters
+        ----------
+        level : float, default=0.95
+            The intervals' confidence level.
+        """
+        model = self._having("coefficient_table", "coefficients")
+        table = model.estimator.coefficient_table(model.naming, level=level)
+        notes = [table.attrs.get("note"), model.scale_note(self.schema.target)]
+        table.attrs["note"] = " ".join(filter(None, notes))
+        return table
 
     def rules(self) -> list[str]:
-        """A tree's leaves as if-then rules."""
-        return list(self._ask("rules", "rules")(naming=self._model.naming))
+        """Give a tree's leaves as if-then rules."""
+        model = self._having("rules", "rules")
+        return list(model.estimator.rules(naming=model.naming))
 
-    def _ask(self, method: str, what: str) -> Any:
-        if not hasattr(self.estimator, method):
+    def _having(self, method: str, what: str) -> FittedWorkflow:
+        if not isinstance(self.model_, FittedWorkflow) or not hasattr(self.estimator, method):
             raise FoldwiseError(f"The model {self.name} has no {what}. Load another with model=.")
-        return getattr(self.estimator, method)
+        return self.model_
 
 
 def load(
     folder: str | os.PathLike[str], model: str | None = None, trusted: Collection[str] = ()
 ) -> Predictor:
-    """Open the winner of a results folder, or the best of the family that ``model`` names."""
-    return Predictor(read_model(Path(folder), model, trusted))
+    """Open a saved model. Loading runs no code from the folder.
+
+    Parameters
+    ----------
+    folder : path
+        A results folder.
+    model : str, optional
+        A family, whose best model is loaded, or ``"readable"``. By default the winner.
+    trusted : collection of str
+        Dotted names of classes from other packages that may be built.
+
+    Returns
+    -------
+    Predictor
+        The model, refitted on all rows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> import foldwise
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> result = foldwise.compare(X, y, models=["cart"], verbose=False)
+    >>> foldwise.load(result.folder, "cart").rules()[0]  # doctest: +ELLIPSIS
+    '...petal...'
+    """
+    saved = read_model(Path(folder), model, trusted)
+    index = saved.index
+    predictor = Predictor(
+        saved.model.unfitted(), index.table, index.labels, index.decision, saved.name
+    )
+    return predictor._adopt(saved.model, saved.ranges)

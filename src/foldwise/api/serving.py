@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from foldwise.api.predictor import load
+from foldwise.api.predictor import Predictor, load
 
 _swapping = threading.RLock()
 
@@ -49,6 +49,13 @@ class _OwnModules:
         return replaced
 
 
+def _answer(predictor: Predictor, rows: Any) -> pd.DataFrame:
+    """A service refuses no batch. Its ``warning`` is always there, and empty for ordinary rows."""
+    pieces = predictor.stream(predictor.read(pd.DataFrame(rows), force=True))
+    table = predictor.labelled(pd.concat(pieces, ignore_index=True))
+    return table if "warning" in table else table.assign(warning="")
+
+
 class ServedModel:
     """A logged model as MLflow calls it. ``tracking.logged_model`` writes its ``bundle``."""
 
@@ -60,7 +67,7 @@ class ServedModel:
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         with self._modules.imported():
-            return self._predictor.table(pd.DataFrame(model_input))
+            return _answer(self._predictor, model_input)
 
 
 class _FirstReleaseModel:
@@ -70,8 +77,7 @@ class _FirstReleaseModel:
         self._predictor = load(results)
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        table = self._predictor.table(pd.DataFrame(model_input))
-        table = table.filter(regex="^(prediction$|p_)")
+        table = _answer(self._predictor, model_input).drop(columns="warning")
         return table.astype({"prediction": str if self._predictor.schema.classes else float})
 
 

@@ -17,9 +17,6 @@ def run(argv: Sequence[str]) -> int:
     """Run one command and give its exit code."""
     arguments = parse(argv)
     try:
-        if arguments.module in ("compare", "application", "predict"):
-            # On import, skops looks for each of these functions in every module loaded earlier.
-            import_module("scipy.special")
         import_module(f"foldwise.cli.{arguments.module}").main(arguments)
     except BrokenPipeError:
         # The reader has all that it wants; keep Python from complaining at exit.

@@ -71,11 +71,11 @@ def _job(config: DictConfig) -> dict[str, Any] | None:
 def _score(content: dict[str, Any]) -> dict[str, Any]:
     from foldwise.config.settings import parse
     from foldwise.stages.context import Study
-    from foldwise.stages.delegate import score_job
+    from foldwise.stages.delegate import validate_job
     from foldwise.stages.listener import Listener
 
     settings = parse(content)
-    return score_job(Study(settings, Path(settings.out), home(), "", Listener()))
+    return validate_job(Study(settings, Path(settings.out), home(), "", Listener()))
 
 
 def run_sweep(jobs: list[Job], arguments: list[str], launch: Launch | None) -> None:

@@ -55,8 +55,17 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("folder", metavar="DIR", type=Path, help="a results folder")
     predict.add_argument("file", metavar="FILE", type=Path)
     predict.add_argument("--out", metavar="FILE", type=Path, help="default: standard output")
-    predict.add_argument("--model", metavar="NAME", help="a family, in place of the winner")
+    predict.add_argument("--model", metavar="NAME", help="a family or 'readable', not the winner")
     predict.add_argument("--explain", action="store_true", help="add the reason for each row")
+    predict.add_argument(
+        "--interval", metavar="LEVEL", type=float, help="add low and high, at a level such as 0.9"
+    )
+    predict.add_argument(
+        "--threshold", metavar="P", type=float, help="flag the positive class from this probability"
+    )
+    predict.add_argument(
+        "--force", action="store_true", help="go on if the rows no longer match the training table"
+    )
     predict.add_argument(
         "--trust", metavar="TYPE", action="append", default=[], help="allow a foreign class to load"
     )
@@ -88,14 +97,25 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _costs(text: str) -> list[float]:
+    try:
+        false_positive, false_negative = map(float, text.split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give two numbers, such as 1,5, not {text!r}") from None
+    return [false_positive, false_negative]
+
+
 def _add_study_flags(parser: argparse.ArgumentParser, target_required: bool) -> None:
     add = parser.add_argument
     add("--target", metavar="COL", required=target_required, help="the column to predict")
     add("--task", choices=["classification", "regression", "count"], help="default: by the target")
     add("--metric", metavar="NAME", help="what to rank by, such as accuracy, f1, roc_auc or mae")
-    add("--group", metavar="COL", help="keep rows of one subject on one side of every split")
-    add("--time", metavar="COL", help="train on the past and test on the future")
+    add("--group", metavar="COL", help="keep a subject's rows on one side of a split; or none")
+    add("--time", metavar="COL", help="train on the past and test on the future; or none")
     add("--exposure", metavar="COL", help="the time or size that each count was observed over")
+    add("--weight", metavar="COL", help="how much each row counts")
+    add("--by", metavar="COL", action="append", default=[], help="score subgroups; repeatable")
+    add("--costs", metavar="FP,FN", type=_costs, help="of a false positive and a false negative")
     add("--positive", metavar="LABEL", help="the class of interest, of two")
     add("--drop", metavar="COL", action="append", default=[], help="leave a column out; repeatable")
     add("--time-budget", metavar="SECONDS", type=float, help="start no new search after this long")

@@ -9,10 +9,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from foldwise.metrics import METRICS
+from foldwise.core.formatting import measured
 from foldwise.store.result import Result
 
 MAX_ROWS = 25
+LONGEST_REMARK = 140
 
 
 def show_table(
@@ -32,34 +33,37 @@ def show_table(
 
 
 def number(value: float | None) -> str:
-    return "" if value is None or math.isnan(value) else f"{value:#.4g}".rstrip(".")
+    return "" if value is None or math.isnan(value) else measured(value)
 
 
 def show_result(result: Result, folder: Path | None) -> None:
-    board, training = result.leaderboard(), result.training
-    shown = result.featured()
+    board, shown = result.leaderboard(), result.featured()[:MAX_ROWS]
     print()
     show_table(
-        ["rank", "candidate", f"CV {METRICS[training.metric].title}", "± sd", ""],
+        ["rank", "candidate", f"CV {result.metric.title}", "± sd", ""],
         (
-            [row["rank"], row["name"], number(row["cv_mean"]), number(row["cv_std"]), _remarks(row)]
-            for row in board.loc[shown[:MAX_ROWS]].to_dict("records")
+            [
+                row["rank"],
+                row["name"],
+                number(row["cv_mean"]),
+                number(row["cv_std"]),
+                _remarks(result, n),
+            ]
+            for n, row in zip(shown, board.loc[shown].to_dict("records"), strict=True)
         ),
         right=(0, 2, 3),
     )
-    if len(board) > len(shown[:MAX_ROWS]):
+    if len(board) > len(shown):
         print(f"All {len(board)} candidates are in leaderboard.csv.")
-    print("", *result.evaluation.verdict, sep="\n")
+    for paragraph in (result.evaluation.verdict, result.evaluation.summary):
+        if paragraph:
+            print("", *paragraph, sep="\n")
     for finding in result.evaluation.findings:
         print(f"! {finding}")
     if folder:
         print(f"\nReport: {folder / 'report.html'}\n", flush=True)
 
 
-def _remarks(row: dict[str, object]) -> str:
-    remarks = [row["role"]] if row["role"] != "contender" else []
-    if row["tied_with_best"] and row["role"] != "winner":
-        remarks.append("not shown to be worse")
-    if row["status"] != "ok":
-        remarks.append(row["status"])
-    return "; ".join(str(remark) for remark in [*remarks, str(row["note"])[:120]] if remark)
+def _remarks(result: Result, index: int) -> str:
+    text = "; ".join(result.remarks(index))
+    return text if len(text) <= LONGEST_REMARK else text[: LONGEST_REMARK - 1] + "…"

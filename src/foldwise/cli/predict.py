@@ -10,24 +10,26 @@ from typing import IO, Any
 
 import pandas as pd
 
+from foldwise.api.predictor import load
 from foldwise.config.reading import reading_options
 from foldwise.core.errors import FoldwiseError
 from foldwise.io.write import write_csv
-from foldwise.store.quick_skops import import_skops_quickly
 
-_OUR_HEADER = re.compile(rb'"?prediction"?(,("p_([^"]|"")*"|p_[^,]*))*(,"?explanation"?)?\s*')
+_OUR_HEADER = re.compile(
+    rb'"?prediction"?(,("p_([^"]|"")*"|p_[^,]*))*(,"?(low|high|explanation|warning)"?)*\s*'
+)
 
 
 def main(arguments: Namespace) -> None:
-    import_skops_quickly()
-    from foldwise.api.predictor import load
-
     out: Path | None = arguments.out
     if out:
         _check_replaceable(out)
     predictor = load(arguments.folder, arguments.model, arguments.trust)
     options = reading_options(arguments.overrides) if arguments.overrides else None
-    pieces = predictor.stream(arguments.file, arguments.explain, options)
+    rows = predictor.read(arguments.file, options, arguments.force)
+    if rows.notice:
+        print(f"foldwise: {rows.notice} See the column 'warning'.", file=sys.stderr)
+    pieces = predictor.stream(rows, arguments.explain, arguments.interval, arguments.threshold)
     if out is None:
         _write(pieces, sys.stdout.buffer)
         return

@@ -13,17 +13,13 @@ from foldwise.tracking.tracker import Tracker
 
 
 def run_all(
-    studies: dict[str, Settings], command: str, known_scores: dict[str, Any] | None = None
+    studies: dict[str, Settings], command: str, known_folds: dict[str, Any] | None = None
 ) -> None:
     with Tracker(home()) as tracker, listening() as listener:
         if any(settings.tracking.enabled for settings in studies.values()):
             tracker.start()
-        # Only now, so that MLflow has a head start.
-        from foldwise.store.quick_skops import import_skops_quickly
-
-        import_skops_quickly()
         posed = {
-            name: Study(one, Path(one.out), home(), command, listener, None, known_scores or {})
+            name: Study(one, Path(one.out), home(), command, listener, None, known_folds or {})
             for name, one in studies.items()
         }
         run_studies(posed, tracker, show_result)

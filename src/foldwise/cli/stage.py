@@ -84,10 +84,6 @@ def _run(name: str, params: dict[str, object], tracker: Tracker) -> None:
     settings = parse(params)
     if Path(settings.out) != RESULTS:
         raise FoldwiseError("DVC's stages always write to results/. Use out= with foldwise run.")
-    if name == "train":
-        from foldwise.store.quick_skops import import_skops_quickly
-
-        import_skops_quickly()
     with listening() as listener:
         run_stage(name, Study(settings, RESULTS, home(), "dvc repro", listener), tracker)
     if name == "evaluate":

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-_DATA = ("path", "target", "task", "group", "time", "exposure", "positive", "drop")
+_DATA = ("path", "target", "task", "group", "time", "exposure", "weight", "by", "positive", "drop")
 _SETTINGS = {
     **{flag: f"data.{flag}" for flag in _DATA},
     "metric": "metric",
+    "costs": "selection.costs",
     "out": "out",
     "time_budget": "selection.time_budget",
 }

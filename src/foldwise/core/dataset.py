@@ -68,3 +68,48 @@ class Dataset:
     exposure: np.ndarray | None = None
     weights: np.ndarray | None = None
     subgroups: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class Subset:
+    """Some rows of a dataset, with all that fitting and scoring need, each cut on demand."""
+
+    dataset: Dataset
+    positions: np.ndarray
+
+    @property
+    def X(self) -> pd.DataFrame:
+        return self.dataset.X.take(self.positions)
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.dataset.y[self.positions]
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.dataset.rows[self.positions]
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        return self._cut(self.dataset.groups)
+
+    @property
+    def exposure(self) -> np.ndarray | None:
+        return self._cut(self.dataset.exposure)
+
+    @property
+    def weights(self) -> np.ndarray | None:
+        """Scaled to a mean of 1, so that their unit changes no penalty."""
+        weights = self._cut(self.dataset.weights)
+        return None if weights is None else weights / weights.mean()
+
+    def rates(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """The target per unit of exposure, and how much each row then counts."""
+        exposure, weights = self.exposure, self.weights
+        if exposure is None:
+            return self.y, weights
+        counts = exposure if weights is None else exposure * weights
+        return self.y / exposure, counts / counts.mean()
+
+    def _cut(self, values: np.ndarray | None) -> np.ndarray | None:
+        return None if values is None else values[self.positions]

@@ -4,6 +4,10 @@ import hashlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 def hash_values(*values: object) -> str:
@@ -21,3 +25,7 @@ def hash_texts(folder: Path, files: Iterable[Path]) -> str:
     for name, path in sorted((path.relative_to(folder).as_posix(), path) for path in files):
         digest.update(name.encode() + b"\0" + path.read_bytes().replace(b"\r\n", b"\n") + b"\0")
     return digest.hexdigest()
+
+
+def hash_rows(rows: "np.ndarray") -> str:
+    return hashlib.blake2b(rows.astype("int64", copy=False).tobytes(), digest_size=16).hexdigest()

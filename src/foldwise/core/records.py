@@ -7,9 +7,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from foldwise.core.describing import Table
+from foldwise.core.prediction import Prediction
 
 Standing = Literal["contender", "baseline", "yardstick"]
-Status = Literal["ok", "not converged", "failed", "not tried"]
+Status = Literal["ok", "not converged", "failed", "dropped", "not tried"]
+Rule = Literal["best", "one_se", "readable"]
 
 
 class Record(BaseModel):
@@ -20,8 +22,9 @@ class Trial(Record):
     """A candidate and its scores on each fold, in their natural sign.
 
     ``varied`` holds the parameters that set it apart, and ``named`` says that the user asked for
-    it rather than an automatic search. A lower ``complexity`` is simpler. ``train_scores`` are in
-    the ranking metric, on a sample of each fold's training rows.
+    it rather than an automatic search. A lower ``complexity`` is simpler. One that ``needs_lead``
+    wins only by more than noise. ``train_scores`` are in the ranking metric, on a sample of each
+    fold's training rows. One that was dropped has scores for the first folds only.
     """
 
     model: str
@@ -32,6 +35,8 @@ class Trial(Record):
     complexity: list[float]
     status: Status
     note: str = ""
+    readable: bool = False
+    needs_lead: bool = False
     scores: dict[str, list[float]] = {}
     train_scores: list[float] = []
 
@@ -42,7 +47,7 @@ class Trial(Record):
     @property
     def name(self) -> str:
         shown = (
-            f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}"
+            f"{key.rpartition('.')[2]}={format(value, 'g' if isinstance(value, float) else '')}"
             for key, value in self.varied.items()
             if value is not None
         )
@@ -78,11 +83,11 @@ class PredictionGrid(Record):
 
 
 class ModelSummary(Record):
-    """What one candidate looks like, fitted on all rows but the test rows.
+    """What one candidate looks like when fitted on all rows, as its saved model is.
 
-    ``surface`` holds its predictions on the slice, shaped (second axis, first axis) if there are
-    two. ``support`` holds table positions of support vectors. ``tree`` lists nodes in preorder,
-    and ``gains`` maps a node's id to its table. ``fit`` holds its scores on its training rows.
+    ``surface`` holds its predictions on the grid, shaped (second axis, first axis) if there are
+    two. ``fit`` holds its scores on its training rows, and ``support`` table positions. The rest
+    is what its estimator has to show: see ``Description``.
     """
 
     surface: np.ndarray
@@ -95,34 +100,76 @@ class ModelSummary(Record):
     tree: Table = []
     rules: list[str] = []
     gains: dict[int, Table] = {}
+    terms: Table = []
 
 
-class HeldOut(Record):
-    """Predictions for rows that the predicting model had not seen.
+class Effect(Record):
+    """The winner's mean prediction when one feature is set to each of ``values`` in every row.
+
+    For classes it is the probability of ``label``. ``values`` are numbers, or a category's levels.
+    """
+
+    feature: str
+    values: list[float] | list[str]
+    means: list[float]
+    label: str | None = None
+
+
+class HeldRows(Record):
+    """Rows that were predicted by models that had not seen them. Each repeat lists them again.
+
+    ``rows`` are the user's row numbers, and ``y`` class positions or numbers. Rows of one of the
+    ``clusters`` (a group, copies, or a stretch of time) are not independent. ``rare`` classes
+    have too few rows to count in a mean over the classes.
+    """
+
+    rows: np.ndarray
+    y: np.ndarray
+    folds: np.ndarray
+    clusters: np.ndarray
+    weights: np.ndarray | None = None
+    exposure: np.ndarray | None = None
+    rare: list[int] = []
+
+
+class OutOfFold(HeldRows):
+    """The ranking folds' predictions, after post-processing, by trial."""
+
+    predictions: dict[int, Prediction]
+
+
+class HeldOut(HeldRows):
+    """The predictions by which the winner is judged.
 
     ``source`` is "test" or "nested" if the rows played no part in any choice, and "cv" if they
-    come from the folds that chose the winner. ``rows`` are the user's row numbers, and ``values``
-    are class positions or numbers.
-    ``scores`` and ``probabilities`` have a column a class. ``rounds`` tells which split made each
-    prediction, and rows of one ``block`` (a group, or copies) are not independent.
+    come from the folds that chose the winner. ``subgroups`` maps a column to its levels and each
+    row's position among them.
     """
 
     source: Literal["test", "nested", "cv"]
-    rows: np.ndarray
-    y: np.ndarray
-    values: np.ndarray
-    scores: np.ndarray | None
-    probabilities: np.ndarray | None
-    rounds: np.ndarray
-    blocks: np.ndarray
+    prediction: Prediction
+    subgroups: dict[str, tuple[list[str], np.ndarray]] = {}
+
+
+class DecisionRule(Record):
+    """What labels should be good for: a label metric, "costs", or "likeliest".
+
+    ``costs`` are those of a false positive and of a false negative.
+    """
+
+    goal: str = "likeliest"
+    costs: tuple[float, float] | None = None
 
 
 class Training(Record):
     """All that the train stage found. Numbers that name a trial are positions in ``trials``.
 
-    ``best`` maps each family to its best trial. ``importance`` has rows of feature, mean and std:
-    the winner's loss of score when the column is shuffled. ``learning_curve`` has rows of rows,
-    train, cv_mean and cv_std. ``association`` is the share of the target that a column explains.
+    ``best`` maps each family to its best trial, and ``members`` the blend's trials to their
+    weights. ``threshold`` is the winner's cut-off for the positive class. ``alternative`` holds
+    its predictions under the second reading of the splits. ``importance`` has rows of feature,
+    mean and std: its loss of score when the column is shuffled. ``learning_curve`` has rows of
+    rows, train, cv_mean and cv_std. ``association`` is the share of the target that a column
+    explains alone. ``about`` says in a few plain words what each family is.
     """
 
     metric: str
@@ -130,11 +177,19 @@ class Training(Record):
     winner: int
     best: dict[str, int]
     held_out: HeldOut
-    slice: PredictionGrid
-    portraits: dict[int, ModelSummary]
+    grid: PredictionGrid
+    summaries: dict[int, ModelSummary]
     importance: Table
     learning_curve: Table
     association: dict[str, float]
+    about: dict[str, str] = {}
+    rule: Rule = "best"
+    readable: int | None = None
+    members: dict[int, float] = {}
+    decision: DecisionRule = DecisionRule()
+    threshold: float | None = None
+    effects: list[Effect] = []
+    alternative: HeldOut | None = None
 
 
 class Estimate(Record):
@@ -143,13 +198,30 @@ class Estimate(Record):
     high: float | None
 
 
-class Evaluation(Record):
-    """The verdict. ``ranking`` orders the trials, and ``tied`` ones cannot be told from the best.
+class Contrast(Record):
+    """One candidate against another. ``excess`` is its extra error, as a share of the other's.
 
-    ``test`` is empty when no rows were kept from the choice. ``protocol`` says how it was judged.
+    An ``unstable`` one owes most of a far larger error to a few rows.
+    """
+
+    outcome: Literal["better", "as good", "undecided", "worse"]
+    excess: Estimate | None = None
+    unstable: bool = False
+
+
+class Evaluation(Record):
+    """The verdict. ``contrasts`` set each trial against the ``reference``: the best contender.
+
+    ``tied`` trials are shown to be as good as that one, and ``simplest`` is the simplest of them.
+    ``test`` holds the winner's expected scores on new rows, and is empty without an assessment.
+    ``guessing`` holds the scores of always giving the same answer. ``readability`` sets the best
+    readable model against the winner. ``summary`` is the verdict in everyday words, and
+    ``protocol`` says how it was reached. ``cutoffs`` and ``subgroups`` are tables of the winner.
     """
 
     ranking: list[int]
+    reference: int
+    contrasts: dict[int, Contrast]
     p_values: dict[int, float]
     tied: list[int]
     simplest: int
@@ -157,3 +229,9 @@ class Evaluation(Record):
     protocol: str
     verdict: list[str]
     findings: list[str]
+    summary: list[str] = []
+    guessing: dict[str, float] = {}
+    readability: Contrast | None = None
+    alternative: Estimate | None = None
+    cutoffs: Table = []
+    subgroups: Table = []

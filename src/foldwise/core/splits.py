@@ -52,7 +52,7 @@ class Splits(Record):
     """
 
     assessment: Literal["test", "nested", "bootstrap", "none"]
-    scheme: Literal["stratified", "shuffled", "unshuffled", "grouped", "time-ordered"]
+    scheme: Literal["stratified", "shuffled", "unshuffled", "grouped", "time-ordered", "given"]
     repeats: int
     folds: np.ndarray
     outer: np.ndarray

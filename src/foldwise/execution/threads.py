@@ -4,8 +4,9 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
+
+from foldwise.execution.convergence import routing_convergence_warnings
 
 
 @contextmanager
@@ -15,9 +16,7 @@ def quiet_single_threads() -> Iterator[ThreadpoolController]:
     Warning filters are global, so this wraps a whole run rather than each task.
     """
     controller = ThreadpoolController()
-    with controller.limit(limits=1), warnings.catch_warnings():
-        # A candidate's status says whether it converged.
-        warnings.simplefilter("ignore", ConvergenceWarning)
+    with controller.limit(limits=1), routing_convergence_warnings():
         # The task is settled; a small fold only looks as if its classes were numbers.
         warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")
         yield controller

@@ -1,17 +1,12 @@
 """Fitting several variants of an estimator at once. No algorithm is named here."""
 
-import threading
-import warnings
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import joblib
-from sklearn.exceptions import ConvergenceWarning
 
 from foldwise.core.errors import FoldwiseError
-
-_heard = threading.local()
+from foldwise.execution.convergence import listen
 
 
 def sharing_key(estimator: Any) -> Hashable:
@@ -25,7 +20,9 @@ def sharing_key(estimator: Any) -> Hashable:
 
 def fit_all(variants: Sequence[Any], X: Any, y: Any, **fit_params: Any) -> list[Exception | str]:
     """Fit in place. For each variant give its error, or why it did not converge, or ""."""
-    _heard.messages = []
+    if len(variants) > 1 and not hasattr(variants[0], "fit_together"):
+        return [outcome for one in variants for outcome in fit_all([one], X, y, **fit_params)]
+    heard = listen()
     try:
         if len(variants) == 1:
             variants[0].fit(X, y, **fit_params)
@@ -38,34 +35,12 @@ def fit_all(variants: Sequence[Any], X: Any, y: Any, **fit_params: Any) -> list[
         half = len(variants) // 2
         first, second = variants[:half], variants[half:]
         return fit_all(first, X, y, **fit_params) + fit_all(second, X, y, **fit_params)
-    messages = list(dict.fromkeys(_heard.messages))
+    messages = list(dict.fromkeys(heard))
     said = messages[0] if len(messages) == 1 else "The solver stopped before it converged."
     return [
         "" if getattr(one, "converged_", not messages) else getattr(one, "convergence_note_", said)
         for one in variants
     ]
-
-
-@contextmanager
-def hearing_warnings() -> Iterator[None]:
-    """Send each ConvergenceWarning to the fit that raised it, rather than to the terminal.
-
-    Warning filters are global, so this wraps a whole run, and the threads only append.
-    """
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", ConvergenceWarning)
-        # The task is settled; a small fold only looks as if its classes were numbers.
-        warnings.filterwarnings("ignore", "The number of unique classes is greater than 50%")
-        show = warnings.showwarning
-
-        def hear(message: Any, category: type[Warning], *where: Any, **more: Any) -> None:
-            if issubclass(category, ConvergenceWarning) and hasattr(_heard, "messages"):
-                _heard.messages.append(" ".join(str(message).split()))
-            else:
-                show(message, category, *where, **more)
-
-        warnings.showwarning = hear
-        yield
 
 
 def describe(error: Exception) -> str:

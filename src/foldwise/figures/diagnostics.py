@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foldwise.core.prediction import Prediction
-from foldwise.metrics import Judged
 from foldwise.store.result import Result
 
 MAX_POINTS = 1500
@@ -28,8 +26,9 @@ class ClassScores(NamedTuple):
 
 def confusion(result: Result) -> np.ndarray:
     held_out = result.training.held_out
-    prediction = Prediction(held_out.values.astype(np.intp))
-    return Judged(held_out.y.astype(np.intp), prediction, result.schema).confusion
+    n = len(result.schema.classes)
+    cells = held_out.y.astype(np.intp) * n + held_out.prediction.values.astype(np.intp)
+    return np.bincount(cells, minlength=n * n).reshape(n, n)
 
 
 def class_scores(table: np.ndarray) -> ClassScores:

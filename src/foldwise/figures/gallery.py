@@ -62,8 +62,8 @@ def _users_text(result: Result) -> Iterator[str]:
     schema, training = result.schema, result.training
     yield from (schema.target, *schema.classes, *schema.named("feature"), *schema.named("exposure"))
     yield from (trial.name for trial in training.trials)
-    yield from map(str, training.slice.held.values())
-    for axis in training.slice.axes:
+    yield from map(str, training.grid.held.values())
+    for axis in training.grid.axes:
         yield from (axis.name, *(axis.levels or ()))
-    for portrait in training.portraits.values():
+    for portrait in training.summaries.values():
         yield from (f"{node['feature']}{node['branch']}" for node in portrait.tree)

@@ -7,13 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
+from foldwise.core.formatting import number
 from foldwise.figures import diagnostics, style
 from foldwise.figures.diagnostics import Curve
 from foldwise.figures.fonts import shorten, widest
 from foldwise.figures.options import Drawn
 from foldwise.figures.sheet import Key, Picture, Sheet, name_ticks
 from foldwise.figures.style import Look
-from foldwise.figures.wording import held_out_model, held_out_rows, number
+from foldwise.figures.wording import held_out_model, held_out_rows
 from foldwise.store.result import Result
 
 MAX_CLASSES, MAX_WRITTEN, MAX_CURVES, MAX_ROWS = 30, 12, 10, 3000
@@ -118,7 +119,9 @@ def _pooling(result: Result) -> str:
 
 
 def roc(result: Result) -> Iterator[Picture]:
-    if not (curves := _curves(result, result.training.held_out.scores, diagnostics.roc)):
+    if not (
+        curves := _curves(result, result.training.held_out.prediction.ranking, diagnostics.roc)
+    ):
         return
     sheet = Sheet(SQUARE)
     sheet.ax.plot([0, 1], [0, 1], **GUIDE)
@@ -132,7 +135,7 @@ def roc(result: Result) -> Iterator[Picture]:
 
 def precision_recall(result: Result) -> Iterator[Picture]:
     held_out = result.training.held_out
-    if not (curves := _curves(result, held_out.scores, diagnostics.precision_recall)):
+    if not (curves := _curves(result, held_out.prediction.ranking, diagnostics.precision_recall)):
         return
     sheet = Sheet(SQUARE)
     key = plot_curves(sheet.ax, curves, result.schema.classes, "AP", drawstyle="steps-pre")
@@ -149,7 +152,7 @@ def precision_recall(result: Result) -> Iterator[Picture]:
 
 
 def calibration(result: Result) -> Iterator[Picture]:
-    probabilities = result.training.held_out.probabilities
+    probabilities = result.training.held_out.prediction.probabilities
     if not (curves := _curves(result, probabilities, diagnostics.calibration)):
         return
     sheet = Sheet(SQUARE)
@@ -181,15 +184,17 @@ def plot_residuals(left: Axes, right: Axes, y: np.ndarray, fitted: np.ndarray, n
 
 def residuals(result: Result) -> Iterator[Picture]:
     held_out = result.training.held_out
-    finite = np.flatnonzero(np.isfinite(held_out.values))
+    finite = np.flatnonzero(np.isfinite(held_out.prediction.values))
     if result.schema.classes or not len(finite):
         return
     # Spreading the sample over the sorted errors keeps the worst on each side.
-    errors = (held_out.y - held_out.values)[finite]
+    errors = (held_out.y - held_out.prediction.values)[finite]
     shown = finite[np.argsort(errors)[diagnostics.spread(len(finite), MAX_ROWS)]]
     sheet = Sheet(SQUARE, count=2, columns=2)
     left, right = sheet.axes
-    plot_residuals(left, right, held_out.y[shown], held_out.values[shown], result.schema.target)
+    plot_residuals(
+        left, right, held_out.y[shown], held_out.prediction.values[shown], result.schema.target
+    )
     note = f"A sample of {number(len(shown))} is drawn." if len(shown) < len(finite) else ""
     caption = (
         "Perfect predictions lie on the dashed lines. A bend on the right means that the model "

@@ -48,9 +48,9 @@ def plot_loss_curves(ax: Axes, curves: list[tuple[str, list[float]]]) -> Key:
 def loss(result: Result) -> Iterator[Picture]:
     training = result.training
     curves = [
-        (trial.name, training.portraits[index].loss_curve)
+        (trial.name, training.summaries[index].loss_curve)
         for index in result.evaluation.ranking
-        if index in training.portraits and len(training.portraits[index].loss_curve) > 1
+        if index in training.summaries and len(training.summaries[index].loss_curve) > 1
         if (trial := training.trials[index]).model == "logistic"
         if trial.named or index == training.winner
     ][:MAX_LOSSES]

@@ -21,11 +21,11 @@ def portraits(result: Result) -> Iterator[Picture]:
     kind, plot_type, subject = _kind(result)
     sheets: dict[bool, tuple[Sheet, BoundaryPlot | CurvePlot]] = {}
     for index in _portrayed(result):
-        trial, portrait = training.trials[index], training.portraits[index]
+        trial, portrait = training.trials[index], training.summaries[index]
         ringed = portrait.support is not None
         if ringed not in sheets:
             sheet = Sheet()
-            plot = plot_type(sheet.ax, training.slice, result.schema)
+            plot = plot_type(sheet.ax, training.grid, result.schema)
             sheet.finish("", key=_key(plot, ringed), note=_held(result)).vary(plot.changing)
             sheets[ringed] = sheet, plot
         sheet, plot = sheets[ringed]
@@ -56,12 +56,12 @@ def panel(result: Result, models: Collection[str] = ()) -> Iterator[Picture]:
     columns = {1: 1, 2: 2, 3: 3, 4: 2, 5: 3, 6: 3, 9: 3}.get(len(shown), 4)
     sheet = Sheet(PANEL, len(shown), columns)
     for ax, index in zip(sheet.axes, shown, strict=True):
-        trial, portrait = training.trials[index], training.portraits[index]
-        plot = plot_type(ax, training.slice, result.schema, scale=0.8)
+        trial, portrait = training.trials[index], training.summaries[index]
+        plot = plot_type(ax, training.grid, result.schema, scale=0.8)
         plot.show(portrait)
         scores = filter(None, [cv_score(result, trial), training_score(result, portrait)])
         ax.set_title("\n".join(wrap(line, PANEL[0], LABEL) for line in (trial.name, *scores)))
-    ringed = any(training.portraits[index].support is not None for index in shown)
+    ringed = any(training.summaries[index].support is not None for index in shown)
     title = f"{subject}s" if subject.endswith("curve") else subject
     count = f"The best {len(shown)} of {len(chosen)}" if len(shown) < len(chosen) else len(shown)
     subtitle = f"{count} candidates on the same rows, with CV as mean ± SD over the folds"
@@ -72,8 +72,8 @@ def panel(result: Result, models: Collection[str] = ()) -> Iterator[Picture]:
 
 def _portrayed(result: Result) -> list[int]:
     training = result.training
-    ranking = result.evaluation.ranking if training.slice.axes else []
-    return [index for index in ranking if index in training.portraits]
+    ranking = result.evaluation.ranking if training.grid.axes else []
+    return [index for index in ranking if index in training.summaries]
 
 
 def _kind(result: Result) -> tuple[str, type[BoundaryPlot | CurvePlot], str]:
@@ -89,7 +89,7 @@ def _key(plot: SlicePlot, ringed: bool) -> Key:
 
 
 def _held(result: Result) -> str:
-    held = dict.fromkeys(result.schema.named("exposure"), "median") | result.training.slice.held
+    held = dict.fromkeys(result.schema.named("exposure"), "median") | result.training.grid.held
     if not held:
         return ""
     shown = [
@@ -101,7 +101,7 @@ def _held(result: Result) -> str:
 
 
 def _caption(result: Result, ringed: bool) -> str:
-    where = result.training.slice
+    where = result.training.grid
     marks = "Colour shows the predicted class" if result.schema.classes else "The line is the fit"
     sentences = [f"{marks}, and markers are training rows."]
     if ringed:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from foldwise.core.formatting import number
 from foldwise.figures.fonts import shorten, width
-from foldwise.figures.wording import number, setting
+from foldwise.figures.wording import setting
 
 
 class Ruler:

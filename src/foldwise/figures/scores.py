@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from foldwise.core.formatting import number
 from foldwise.figures import style
 from foldwise.figures.fonts import shorten
 from foldwise.figures.options import Drawn
 from foldwise.figures.sheet import Picture, Sheet, name_ticks
 from foldwise.figures.style import Look
-from foldwise.figures.wording import cv_summary, headline, metric_title, number, sentence_case
-from foldwise.metrics import METRICS
+from foldwise.figures.wording import cv_summary, headline, metric_title, sentence_case
+from foldwise.metrics import metric_named
 from foldwise.store.result import Result
 
 MAX_CANDIDATES, MAX_FEATURES, ROW = 20, 15, 19
@@ -19,10 +20,11 @@ DASHED: Look = {"linestyle": (0, (4, 2)), "linewidth": 1.2}
 BAND: Look = {"color": style.BLUE, "alpha": 0.14, "linewidth": 8, "solid_capstyle": "butt"}
 STANDINGS: dict[str, Look] = {
     "winner": {"color": style.RED, "marker": "*", "markersize": 13},
-    "tied with the best": {"color": style.BLUE, "marker": "D", "markersize": 7},
-    "other candidates": {"color": style.INK, "marker": "o", "markersize": 7},
-    "baseline": {"color": style.MUTED, "marker": "s", "markersize": 7},
-    "yardstick": {"color": style.GREEN, "marker": "^", "markersize": 8},
+    "best score": {"color": style.GREEN, "marker": "^", "markersize": 8},
+    "better": {"color": style.GREEN, "marker": "^", "markersize": 8},
+    "as good as the best": {"color": style.BLUE, "marker": "D", "markersize": 7},
+    "undecided": {"color": style.INK, "marker": "o", "markersize": 7},
+    "worse": {"color": style.MUTED, "marker": "s", "markersize": 7},
 }
 MEAN: Look = {"linestyle": "none", "markeredgecolor": "white", "markeredgewidth": 0.6}
 FOLD: Look = {"linestyle": "none", "marker": "o", "markersize": 3.5, "color": "#9aa4af", "mew": 0}
@@ -31,23 +33,23 @@ FOLD: Look = {"linestyle": "none", "marker": "o", "markersize": 3.5, "color": "#
 def score_scale(metric: str, means: Sequence[float] | np.ndarray) -> str:
     """A logarithmic scale keeps one wild candidate from flattening all the others."""
     finite = np.array(means)[np.isfinite(means)]
-    if METRICS[metric].kind == "loss":
+    if metric_named(metric).kind == "loss":
         positive = finite[finite > 0]
         return "log" if len(positive) and positive.max() > 100 * positive.min() else "linear"
     return "symlog" if len(finite) and finite.min() < -10 else "linear"
 
 
 def score_label(metric: str, scale: str) -> str:
-    better = "higher" if METRICS[metric].sign > 0 else "lower"
+    better = "higher" if metric_named(metric).sign > 0 else "lower"
     scaled = "" if scale == "linear" else ", log scale"
-    return f"{sentence_case(METRICS[metric].title)} ({better} is better{scaled})"
+    return f"{sentence_case(metric_named(metric).title)} ({better} is better{scaled})"
 
 
 def set_score_axis(ax: Axes, metric: str, scale: str) -> None:
     """Call after plotting. A share's axis ends just past 1."""
     if scale != "linear":
         ax.set_yscale(scale)
-    if METRICS[metric].kind != "loss":
+    if metric_named(metric).kind != "loss":
         low, high = ax.get_ylim()
         ax.set_ylim(low, min(high, 1 + 0.04 * min(1 - low, 10)))
     ax.set_ylabel(score_label(metric, scale))
@@ -82,7 +84,7 @@ def leaderboard(result: Result) -> Iterator[Picture]:
     if not np.isfinite(means).any():
         return
     folds = [trial.scores.get(training.metric, []) for trial in trials]
-    standings = [_standing(result, index) for index in shown]
+    standings = [result.standing(index) or "undecided" for index in shown]
     sheet = Sheet((280, ROW * max(len(shown), 4)))
     plot_fold_scores(sheet.ax, folds, means, standings)
     name_rows(sheet.ax, [trial.name for trial in trials], 220)
@@ -97,15 +99,6 @@ def leaderboard(result: Result) -> Iterator[Picture]:
     )
     drawn = Drawn(name="leaderboard", kind="leaderboard", title="Leaderboard", caption=caption)
     yield Picture(drawn, sheet)
-
-
-def _standing(result: Result, index: int) -> str:
-    standing = result.training.trials[index].standing
-    if index == result.training.winner:
-        return "winner"
-    if standing != "contender":
-        return standing
-    return "tied with the best" if index in result.evaluation.tied else "other candidates"
 
 
 def learning(result: Result) -> Iterator[Picture]:
@@ -158,7 +151,7 @@ def importance(result: Result) -> Iterator[Picture]:
     sheet = Sheet((320, ROW * max(len(shown), 3)))
     plot_importance(sheet.ax, *(np.array([row[k] for row in shown]) for k in ("mean", "std")))
     name_rows(sheet.ax, [row["feature"] for row in shown], 190)
-    change = "Fall" if METRICS[result.training.metric].sign > 0 else "Rise"
+    change = "Fall" if result.metric.sign > 0 else "Rise"
     sheet.ax.set_xlabel(f"{change} in {metric_title(result)} when shuffled (± SD)")
     top = f"  ·  top {len(shown)} of {number(len(table))}" if len(shown) < len(table) else ""
     title = "Permutation importance"

@@ -25,10 +25,11 @@ from matplotlib.ticker import (
 from matplotlib.transforms import Affine2D, offset_copy
 from PIL import Image
 
+from foldwise.core.formatting import number, scientific
 from foldwise.figures.fonts import shorten, widest, width, wrap
 from foldwise.figures.options import Drawn
 from foldwise.figures.style import LABEL, MUTED, SMALL, TITLE, Look
-from foldwise.figures.wording import number, scientific, tick_labels
+from foldwise.figures.wording import tick_labels
 
 EDGE, TICK, LINE = 12.0, 7.0, 1.3 * SMALL
 HEADING, SMALLEST_WIDTH, KEY_ROW = 50.0, 400.0, 15.0

@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.patches import BoxStyle
 
+from foldwise.core.formatting import number
 from foldwise.core.records import Table
 from foldwise.figures import style
 from foldwise.figures.fonts import shorten, widest, width
 from foldwise.figures.options import Drawn
 from foldwise.figures.sheet import Picture, Sheet
-from foldwise.figures.wording import cv_score, number, setting
+from foldwise.figures.wording import cv_score, setting
 from foldwise.store.result import Result
 
 MAX_PORTRAITS, MAX_NODES, WIDEST_HANGING = 3, 50, 720
@@ -149,9 +150,9 @@ def _left_out(nodes: Table) -> str:
 
 def trees(result: Result) -> Iterator[Picture]:
     training = result.training
-    portrayed = Counter(training.trials[index].model for index in training.portraits)
+    portrayed = Counter(training.trials[index].model for index in training.summaries)
     for index in result.evaluation.ranking:
-        trial, portrait = training.trials[index], training.portraits.get(index)
+        trial, portrait = training.trials[index], training.summaries.get(index)
         if portrait is None or not portrait.tree:
             continue
         if portrayed[trial.model] > MAX_PORTRAITS and index != training.best.get(trial.model):

@@ -5,44 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from foldwise.core.formatting import measured, number
 from foldwise.core.records import ModelSummary, Trial
-from foldwise.metrics import METRICS, mean_and_std
+from foldwise.metrics import mean_and_std
 from foldwise.store.result import Result
-
-ABSENT = "–"
-_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-
-def number(value: float | None, digits: int = 4) -> str:
-    """Round to significant digits, but keep a whole part of ordinary length in full."""
-    if value is None or math.isnan(value):
-        return ABSENT
-    if math.isinf(value):
-        return "∞" if value > 0 else "−∞"
-    if value < 0:
-        return "−" + number(-value, digits)
-    if 1000 <= value < 1e7:
-        whole = len(str(int(value)))
-        return f"{float(f'{value:.{max(digits, whole)}g}'):,.15g}"
-    if value == 0 or 1e-4 <= value < 1000:
-        return f"{float(f'{abs(value):.{digits}g}'):.15g}"
-    return scientific(value, digits)
-
-
-def scientific(value: float, digits: int = 4) -> str:
-    if value <= 0:
-        return "−" + scientific(-value, digits) if value else "0"
-    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
-    power = "10" + str(int(exponent)).translate(_SUPERSCRIPT)
-    return power if float(mantissa) == 1 else f"{float(mantissa):.15g}×{power}"
-
-
-def measured(value: float | None, digits: int = 4) -> str:
-    """A number with its trailing zeros, so that scores side by side are equally long."""
-    text = number(value, digits)
-    if value is None or not 1e-4 <= abs(value) < 10 ** min(digits - 1, 3):
-        return text
-    return f"{value:#.{digits}g}".rstrip(".").replace("-", "−")
 
 
 def tick_labels(values: Sequence[float]) -> list[str]:
@@ -77,7 +43,7 @@ def sentence_case(text: str) -> str:
 
 
 def metric_title(result: Result) -> str:
-    return METRICS[result.training.metric].title
+    return result.metric.title
 
 
 def cv_summary(result: Result, trial: Trial) -> tuple[float, float]:

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from foldwise.metrics import auc
 from foldwise.resampling.splitter import Splitter
 
 MAX_ROWS = 10_000
@@ -20,9 +19,16 @@ def associations(splitter: Splitter, rows: np.ndarray) -> dict[str, float]:
         share = _explained(_bins(column), target, bool(classes))
         if classes == 2 and column.dtype != "category" and column.notna().all():
             # Bins blur a clean threshold when one class is rare.
-            share = 1.0 if auc(y == 1, column.to_numpy()) in (0, 1) else share
+            share = 1.0 if _separates(column.to_numpy(), y == 1) else share
         found[str(name)] = share
     return dict(sorted(found.items(), key=lambda item: -item[1]))
+
+
+def _separates(values: np.ndarray, hit: np.ndarray) -> bool:
+    hits, misses = values[hit], values[~hit]
+    return bool(
+        len(hits) and len(misses) and (hits.min() > misses.max() or hits.max() < misses.min())
+    )
 
 
 def _bins(column: pd.Series) -> np.ndarray:

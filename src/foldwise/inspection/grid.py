@@ -15,14 +15,14 @@ MAX_PROBE_CELLS = 2_000_000
 Truth = Callable[[np.ndarray], np.ndarray]
 
 
-def make_slice(
+def make_grid(
     problem: Problem,
     association: dict[str, float],
     wanted: list[str],
     truth: Truth | None,
 ) -> PredictionGrid:
     """Take the ``wanted`` columns, then those that tell most about the target."""
-    splitter, rows = problem.workspace.splitter, problem.splits.development
+    splitter, rows = problem.fitter.splitter, problem.splits.development
     X, classes = splitter.dataset.X, splitter.dataset.schema.classes
     for name in wanted:
         if name not in X.columns:
@@ -75,20 +75,20 @@ def _typical(column: pd.Series) -> float | str:
     return str(column.mode().iloc[0]) if column.dtype == "category" else float(column.median())
 
 
-def probe_rows(plane: PredictionGrid, X: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+def probe_rows(grid: PredictionGrid, X: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
     """Rows with the columns of ``X`` that cover the slice, and which of them each cell shows."""
-    along = [axis.grid if axis.levels is None else np.rint(axis.grid) for axis in plane.axes]
+    along = [axis.grid if axis.levels is None else np.rint(axis.grid) for axis in grid.axes]
     distinct, places = zip(*(np.unique(a, return_inverse=True) for a in along), strict=True)
     meshes = [mesh.ravel() for mesh in np.meshgrid(*distinct)]
     cells = places[0] if len(places) == 1 else places[1][:, None] * len(distinct[0]) + places[0]
     columns = {}
-    for axis, mesh in zip(plane.axes, meshes, strict=True):
+    for axis, mesh in zip(grid.axes, meshes, strict=True):
         columns[axis.name] = (
             mesh
             if axis.levels is None
             else pd.Categorical.from_codes(mesh.astype(int), axis.levels)
         )
-    for name, value in plane.held.items():
+    for name, value in grid.held.items():
         if X[name].dtype == "category":
             one = pd.Categorical([value], X[name].cat.categories)
             columns[name] = one.repeat(len(meshes[0]))

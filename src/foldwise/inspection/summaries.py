@@ -1,95 +1,87 @@
-"""Describing fitted candidates as plain data, from whatever each estimator offers."""
+"""Refitting candidates on all rows, and describing them as plain data."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from foldwise.core.candidate import Candidate
+from foldwise.core.describing import Describes
+from foldwise.core.prediction import Prediction
 from foldwise.core.records import ModelSummary, PredictionGrid
 from foldwise.inspection.grid import probe_rows
-from foldwise.metrics import score_all
-from foldwise.search.workspace import Workspace
-from foldwise.workflow.model import Model
+from foldwise.metrics import Metric, ScoringInput, score_all
+from foldwise.workflow.fitting import Fitter
+from foldwise.workflow.model import FittedWorkflow, Model
+from foldwise.workflow.steps import Workflow
 
-MAX_NODES = 40
-MAX_RULES = 200
 MAX_ROWS_SCORED = 2_000
-MAX_CELLS_FOR_ALL_GAINS = 200_000
-_FACTS = ("theta_", "deviance_", "log_likelihood_", "dispersion_")
 
 
-def portray(
-    group: Sequence[Candidate],
-    detailed: bool,
-    rows: np.ndarray,
-    plane: PredictionGrid,
-    workspace: Workspace,
-) -> list[ModelSummary | Exception]:
-    dataset, recipe = workspace.dataset, group[0].recipe
-    train = workspace.splitter.sample(rows, group[0].max_rows)
-    fitted = workspace.fit(group, train, calibrated=False)
-    encoder, encoded_train = workspace.encode(recipe, train)
-    probes, cells = probe_rows(plane, dataset.X)
-    encoded_probes = encoder.transform(probes)
-    usual = None if dataset.exposure is None else np.median(dataset.exposure[train], keepdims=True)
-    seen = workspace.splitter.sample(train, MAX_ROWS_SCORED)
-    encoded_seen = workspace.encode(recipe, train, seen)[1]
+class View(NamedTuple):
+    """What every model is shown by: the grid, and its scores on some rows."""
+
+    grid: PredictionGrid
+    metric: Metric
+    rare: list[int]
+
+
+def refit_and_summarise(
+    group: Sequence[Workflow], rows: np.ndarray, detailed: bool, view: View, fitter: Fitter
+) -> list[tuple[FittedWorkflow, ModelSummary] | Exception]:
+    train = fitter.splitter.sample(rows, group[0].max_rows)
+    fitted = fitter.fit_group(group, train, final=True)
+    preprocessor, encoded_train = fitter.encode(group[0].recipe, train)
+    probes, cells = probe_rows(view.grid, fitter.dataset.X)
+    seen = fitter.subset(fitter.splitter.sample(train, MAX_ROWS_SCORED))
+    on_grid, on_seen = preprocessor.transform(probes), preprocessor.transform(seen.X)
     models = {n: one[0] for n, one in enumerate(fitted) if not isinstance(one, Exception)}
 
     # One set of rows at a time, so that the variants share the work of predicting.
-    surfaces = {n: m.predict_encoded(encoded_probes, usual).values for n, m in models.items()}
-    fits = {n: m.predict_encoded(encoded_seen, workspace.exposure(seen)) for n, m in models.items()}
+    usual = _usual_exposure(fitter)
+    surfaces = {n: model.predict_encoded(on_grid, usual).values for n, model in models.items()}
+    fits = {n: model.predict_encoded(on_seen, seen.exposure) for n, model in models.items()}
 
-    def portrait(n: int) -> ModelSummary:
-        estimator, surface = models[n].estimator, surfaces[n][cells]
-        support = getattr(estimator, "support_", None)
-        return ModelSummary(
-            surface=surface.astype(np.int16) if dataset.schema.classes else surface,
-            fit=score_all(dataset.y[seen], fits[n], dataset.schema),
-            facts=_facts(estimator),
-            support=None if support is None else train[support],
-            loss_curve=list(getattr(estimator, "loss_curve_", [])) if detailed else [],
-            **_coefficients(models[n]) if detailed else {},
-            **_tree(models[n], encoded_train, dataset.y[train]) if detailed else {},
-        )
+    def summary(n: int) -> ModelSummary:
+        found = _description(models[n], encoded_train, train, detailed, fitter)
+        given = ScoringInput.on(seen, fits[n], view.rare)
+        return _summary(surfaces[n][cells], given, view, found)
 
-    return [one if isinstance(one, Exception) else portrait(n) for n, one in enumerate(fitted)]
+    return [
+        one if isinstance(one, Exception) else (models[n], summary(n))
+        for n, one in enumerate(fitted)
+    ]
 
 
-def _facts(estimator: Any) -> dict[str, float]:
-    facts = {name.rstrip("_"): getattr(estimator, name, None) for name in _FACTS}
-    if hasattr(estimator, "get_n_leaves"):
-        facts |= {"leaves": estimator.get_n_leaves(), "depth": estimator.get_depth()}
-    return {name: float(value) for name, value in facts.items() if value is not None}
+def summarise_blend(model: Model, view: View, fitter: Fitter) -> ModelSummary:
+    probes, cells = probe_rows(view.grid, fitter.dataset.X)
+    seen = fitter.splitter.sample(np.arange(len(fitter.dataset.y)), MAX_ROWS_SCORED)
+    given = ScoringInput.on(fitter.subset(seen), fitter.predict(model, seen), view.rare)
+    surface: Prediction = model.predict(probes, _usual_exposure(fitter))
+    return _summary(surface.values[cells], given, view, {})
 
 
-def _coefficients(model: Model) -> dict[str, Any]:
-    if not hasattr(model.estimator, "coefficient_table"):
+def _usual_exposure(fitter: Fitter) -> np.ndarray | None:
+    exposure = fitter.dataset.exposure
+    return None if exposure is None else np.median(exposure, keepdims=True)
+
+
+def _summary(
+    surface: np.ndarray, given: ScoringInput, view: View, found: dict[str, Any]
+) -> ModelSummary:
+    surface = surface.astype(np.int16) if given.schema.classes else surface
+    return ModelSummary(surface=surface, fit=score_all(given, view.metric), **found)
+
+
+def _description(
+    model: FittedWorkflow, X: Any, train: np.ndarray, detailed: bool, fitter: Fitter
+) -> dict[str, Any]:
+    if not isinstance(model.estimator, Describes):
         return {}
-    table = model.estimator.coefficient_table(model.naming)
-    return {
-        "coefficients": table.to_dict("records"),
-        "coefficient_note": table.attrs.get("note", ""),
-    }
-
-
-def _tree(model: Model, X: Any, y: np.ndarray) -> dict[str, Any]:
-    tree, naming = model.estimator, model.naming
-    if not hasattr(tree, "gain_table"):
-        return {}
-    nodes = tree.describe(max_depth=1, naming=naming)
-    for depth in range(2, 7):
-        deeper = tree.describe(max_depth=depth, naming=naming)
-        if len(deeper) > MAX_NODES:
-            break
-        nodes = deeper
-    splits = [node["id"] for node in nodes if node["feature"] is not None]
-    splits = splits[: max(1, MAX_CELLS_FOR_ALL_GAINS // X.size)]
-    return {
-        "tree": nodes,
-        "rules": tree.rules(naming=naming) if tree.get_n_leaves() <= MAX_RULES else [],
-        "gains": {
-            n: tree.gain_table(X, y, node=n, naming=naming).to_dict("records") for n in splits
-        },
-    }
+    y = model.encode_target(fitter.subset(train))
+    found: dict[str, Any] = dict(model.estimator.summarize(X, y, model.naming, detailed))
+    if "support" in found:
+        found["support"] = train[found["support"]]
+    if found.keys() & {"coefficients", "terms", "rules"}:
+        notes = [found.get("coefficient_note", ""), model.scale_note(fitter.dataset.schema.target)]
+        found["coefficient_note"] = " ".join(filter(None, notes))
+    return found

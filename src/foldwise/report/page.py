@@ -25,7 +25,7 @@ def write_report(result: Result, drawn: list[Drawn], figures_folder: Path, path:
     for figure in drawn:
         by_kind[figure.kind].append(figure)
     training = result.training
-    portrayed = [i for i in wording.headline(result, MAX_MODELS) if i in training.portraits]
+    portrayed = [i for i in wording.headline(result, MAX_MODELS) if i in training.summaries]
     page = _render(
         "report.html",
         result=result,

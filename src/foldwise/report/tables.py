@@ -1,15 +1,17 @@
 """The report's tables, as text that is ready to show. Each is cut to a readable length."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from foldwise.core.records import ModelSummary, Table
+from foldwise.core.describing import Table
+from foldwise.core.formatting import ABSENT, measured, number
+from foldwise.core.records import ModelSummary
 from foldwise.figures import diagnostics
-from foldwise.figures.wording import ABSENT, cv_summary, measured, metric_title, number, setting
+from foldwise.figures.wording import cv_summary, metric_title, setting
 from foldwise.metrics import METRICS, mean_and_std
 from foldwise.store.result import Result
 
@@ -66,7 +68,7 @@ def _cell(value: Any) -> str:
 
 def leaderboard(result: Result, shown: Sequence[int]) -> Grid:
     ranks = {index: rank for rank, index in enumerate(result.evaluation.ranking, start=1)}
-    tied, rows = set(result.evaluation.tied), []
+    rows = []
     for index in shown:
         trial = result.training.trials[index]
         rows.append(
@@ -76,25 +78,12 @@ def leaderboard(result: Result, shown: Sequence[int]) -> Grid:
                 *cv_summary(result, trial),
                 mean_and_std(trial.train_scores)[0],
                 result.evaluation.p_values.get(index),
-                "; ".join(_remarks(result, index, index in tied)),
+                "; ".join(result.remarks(index)),
             ]
         )
     headings = ["Rank", "Candidate", f"CV {metric_title(result)}", "SD", "Training", "p", "Remarks"]
     winner = result.training.winner
     return grid(headings, rows, MAX_CANDIDATES, shown.index(winner) if winner in shown else None)
-
-
-def _remarks(result: Result, index: int, tied: bool) -> Iterable[str]:
-    trial, evaluation = result.training.trials[index], result.evaluation
-    winner = index == result.training.winner
-    remarks = [
-        "winner" if winner else "tied with the best" if tied else "",
-        "simplest of the tied" if index == evaluation.simplest and len(evaluation.tied) > 1 else "",
-        "" if trial.standing == "contender" else trial.standing,
-        "" if trial.status == "ok" else trial.status,
-        trial.note,
-    ]
-    return filter(None, remarks)
 
 
 def fold_scores(result: Result, shown: Sequence[int]) -> Grid:
@@ -109,7 +98,7 @@ def fold_scores(result: Result, shown: Sequence[int]) -> Grid:
 
 def winner_scores(result: Result) -> Grid:
     rows, test = [], result.evaluation.test
-    portrait = result.training.portraits.get(result.training.winner)
+    portrait = result.training.summaries.get(result.training.winner)
     names = [name for name in METRICS if name in result.winner.scores or name in test]
     for name in names:
         held = test.get(name)
@@ -174,5 +163,5 @@ def _test(parent: dict[str, Any], node: dict[str, Any]) -> str:
 
 
 def held(result: Result) -> Grid:
-    rows = [[name, setting(value)] for name, value in result.training.slice.held.items()]
+    rows = [[name, setting(value)] for name, value in result.training.grid.held.items()]
     return grid(["Feature", "Held at"], rows)

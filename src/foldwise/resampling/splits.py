@@ -14,7 +14,6 @@ from foldwise.resampling.alternative import alternative_reading
 from foldwise.resampling.copies import repeats_by_nature, row_identities
 from foldwise.resampling.splitter import Splitter, is_filled
 
-MIN_ROWS_FOR_A_TEST_SET = 500
 LARGE_TABLE = 100_000
 MAX_ROWS_SCORED_IN_A_FOLD = 50_000
 MAX_CELLS_SCORED_IN_A_FOLD = 300_000
@@ -46,9 +45,7 @@ def make_splits(dataset: Dataset, options: ValidationOptions, seed: int) -> Spli
     splitter = make_splitter(dataset, groups, options, seed)
     rows = np.arange(len(groups))
     _check_enough(splitter, rows, must_test=options.assessment != "none")
-    assessment = options.assessment
-    if assessment == "auto":
-        assessment = _auto_assessment(splitter, rows, options)
+    assessment = "bootstrap" if options.assessment == "auto" else options.assessment
 
     outer: list[Split] = []
     if assessment == "test":
@@ -168,26 +165,6 @@ def _check_enough(splitter: Splitter, rows: np.ndarray, must_test: bool) -> None
             f"The class {name!r} occurs in only one {what}, so it cannot be both learned and "
             f"tested. Add rows of that class{remedy}."
         )
-
-
-def _auto_assessment(
-    splitter: Splitter, rows: np.ndarray, options: ValidationOptions
-) -> Literal["test", "nested", "bootstrap"]:
-    return "test" if _can_spare_test_set(splitter, rows, options) else "nested"
-
-
-def _can_spare_test_set(splitter: Splitter, rows: np.ndarray, options: ValidationOptions) -> bool:
-    """Would it hold enough rows, groups and rare cases to mean much, and leave enough?"""
-    groups, rarer = splitter.count_groups(rows), _rarer_of_two(splitter, rows)[0]
-    large = len(rows) >= 20_000 and groups >= 25 and rarer >= 10
-    if not large and not (len(rows) >= MIN_ROWS_FOR_A_TEST_SET and groups >= 100 and rarer >= 50):
-        return False
-    if splitter.dataset.times is None:
-        return True
-    # Rows of one moment stay together, so the last stretch may be most of the table.
-    split = splitter.hold_out(rows, options.test_size)
-    modest = len(split.test) <= max(0.5, 1.5 * options.test_size) * len(rows)
-    return modest and is_filled(split) and splitter.units(split.train) >= 2
 
 
 def _test_split(splitter: Splitter, rows: np.ndarray, options: ValidationOptions) -> Split:

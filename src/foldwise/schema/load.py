@@ -23,6 +23,7 @@ from foldwise.schema.subgroups import read_subgroups
 from foldwise.schema.target import Target, read_target
 from foldwise.schema.timelines import filled
 from foldwise.schema.weights import blanked, check_weights
+from foldwise.schema.wild_cells import blank_wild_cells
 
 MIN_ROWS = 4
 
@@ -42,6 +43,10 @@ def load_dataset(source: Source, options: DataOptions) -> Dataset:
         _check_predictors(inferred, options)
         keep = slice(None) if target.known.all() else target.known
         X = _features(inferred, keep, options)
+        y, rows = np.array(target.y[keep]), np.flatnonzero(target.known) + 1
+        lookup = Names(list(inferred.roles))
+        typed = {lookup.find(name, "data.types") for name in options.types}
+        wild = blank_wild_cells(X, y, rows, typed | (set(X.columns) - set(inferred.roles)))
         subgroups, pooling = read_subgroups(inferred, options.by, keep)
         schema = Schema(
             task=target.task,
@@ -49,7 +54,7 @@ def load_dataset(source: Source, options: DataOptions) -> Dataset:
             columns=[_describe(column, inferred) for column in inferred.columns],
             classes=target.classes,
             positive=target.positive,
-            notes=[*inferred.notes, *target.notes, *decisions, *pooling],
+            notes=[*inferred.notes, *target.notes, *decisions, *wild, *pooling],
             reading=inferred.reading,
         )
         given = {
@@ -59,8 +64,7 @@ def load_dataset(source: Source, options: DataOptions) -> Dataset:
         }
         if "groups" in given:
             given["groups"] = np.unique(given["groups"], return_inverse=True)[1]
-        rows = np.flatnonzero(target.known) + 1
-        return Dataset(X, np.array(target.y[keep]), rows, schema, subgroups=subgroups, **given)
+        return Dataset(X, y, rows, schema, subgroups=subgroups, **given)
 
 
 def inspect_table(source: Source, options: DataOptions) -> dict[str, Any]:

@@ -1,17 +1,34 @@
 """Everything that a study's search works on."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from foldwise.core.candidate import Candidate
+from foldwise.core.records import DecisionRule, Rule, Trial
 from foldwise.core.splits import Splits
-from foldwise.search.workspace import Workspace
+from foldwise.metrics import Metric
+from foldwise.search.candidates import Candidate
+from foldwise.workflow.fitting import Fitter
 
 
 @dataclass(frozen=True)
 class Problem:
-    """``key`` hashes all that a fold's score depends on, but for the candidate and the rows."""
+    """``key`` hashes all that a fold's predictions depend on, but for the candidate and the rows.
+
+    The ``blend`` is tried as a contender, as a yardstick, as the one model asked for, or not at
+    all. ``decision_named`` says that the user asked for the ``decision``.
+    """
 
     candidates: list[Candidate]
     splits: Splits
-    workspace: Workspace
+    fitter: Fitter
+    metric: Metric
+    rule: Rule
+    decision: DecisionRule
+    decision_named: bool
+    blend: Literal["contender", "yardstick", "named"] | None
     key: str
+
+    def decision_for(self, trial: Trial) -> DecisionRule:
+        """Unless told otherwise, the baseline always guesses the commonest class."""
+        guesses = trial.standing == "baseline" and not self.decision_named
+        return DecisionRule() if guesses else self.decision

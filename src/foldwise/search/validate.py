@@ -1,144 +1,176 @@
-"""Cross-validating every candidate on the same folds."""
+"""Cross-validating candidates on the same folds, and scoring their out-of-fold predictions."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from foldwise.core.candidate import Candidate
-from foldwise.core.hashing import hash_values
+from foldwise.core.hashing import hash_rows, hash_values
+from foldwise.core.prediction import Prediction, concatenate
 from foldwise.core.records import Trial
 from foldwise.core.splits import Split
-from foldwise.execution.cache import ScoreCache, candidate_key
+from foldwise.execution.cache import FoldCache
 from foldwise.execution.engine import Engine, Work
-from foldwise.execution.together import describe
-from foldwise.metrics import METRICS, score, score_all
-from foldwise.search.plan import Fold, Step, plan
-from foldwise.search.workspace import Workspace, rows_key
-from foldwise.workflow.model import Model
+from foldwise.metrics import ScoringInput, score_all
+from foldwise.search.candidates import Candidate, ignores_weights
+from foldwise.search.fold_task import Outcome, predict_fold, seen_rows
+from foldwise.search.problem import Problem
+from foldwise.workflow.fitting import shared_steps
+from foldwise.workflow.out_of_fold import FoldRows
+from foldwise.workflow.steps import Workflow
 
-TRAINING_ROWS_SCORED = 300
 Progress = Callable[[str, int, int], None]
+Step = tuple[tuple[int, ...], int]
 
 
-class Outcome(NamedTuple):
-    """One candidate on one fold. It failed if it has no scores, and ``note`` says why."""
+@dataclass(frozen=True)
+class Runner:
+    """What runs a search's fits. No new group of them starts after the ``deadline``."""
 
-    scores: dict[str, float]
-    train_score: float
-    note: str
+    engine: Engine
+    cache: FoldCache
+    progress: Progress
+    deadline: float = float("inf")
 
 
-def score_group(
-    group: Sequence[Candidate], split: Split, thorough: bool, workspace: Workspace
-) -> list[Outcome]:
-    """Inner folds need only the ranking metric; ``thorough`` adds the rest and a training score."""
-    dataset, metric, held = workspace.dataset, workspace.metric, len(split.test)
-    train = workspace.splitter.sample(split.train, group[0].max_rows)
-    seen = workspace.splitter.sample(train, TRAINING_ROWS_SCORED) if thorough else train[:0]
-    rows = np.concatenate([split.test, seen])
-    y, exposure = dataset.y[rows], workspace.exposure(rows)
-    fitted = workspace.fit(group, train, calibrated=METRICS[metric].needs_probabilities)
-    encoded = workspace.encode(group[0].recipe, train, rows)[1]
-
-    def judge(model: Model, note: str) -> Outcome:
-        try:
-            prediction = model.predict_encoded(encoded, exposure)
-        except Exception as error:
-            return Outcome({}, np.nan, describe(error))
-        if not np.isfinite(prediction.values).all():
-            return Outcome({}, np.nan, "It predicted a value that is not finite.")
-        if not thorough:
-            return Outcome({metric: score(metric, y, prediction, dataset.schema)}, np.nan, note)
-        scores = score_all(y[:held], prediction.take(slice(held)), dataset.schema)
-        on_train = score(metric, y[held:], prediction.take(slice(held, None)), dataset.schema)
-        return Outcome(scores, on_train, note)
-
-    return [
-        Outcome({}, np.nan, describe(one)) if isinstance(one, Exception) else judge(*one)
-        for one in fitted
-    ]
+def group(workflows: dict[int, Workflow]) -> list[tuple[int, ...]]:
+    """Gather those that can share work, keeping their order."""
+    groups: dict[Hashable, list[int]] = {}
+    for index, workflow in workflows.items():
+        groups.setdefault(shared_steps(workflow), []).append(index)
+    return [tuple(members) for members in groups.values()]
 
 
 class CrossValidation:
-    """Collects outcomes by (candidate, fold), computing only those that the cache lacks."""
+    """Collects raw predictions by candidate and fold, computing only those that the cache lacks."""
 
     def __init__(
-        self, candidates: Sequence[Candidate], folds: Sequence[Fold], cache: ScoreCache, key: str
+        self, problem: Problem, folds: Sequence[Split], repeats: int, runner: Runner
     ) -> None:
-        self.candidates, self.folds, self._cache = candidates, folds, cache
-        self.outcomes: dict[tuple[int, int], Outcome] = {}
-        self._candidate_keys = [candidate_key(candidate)[:24] for candidate in candidates]
-        self._fold_keys = [
-            hash_values(key, fold.outer is None, *map(rows_key, fold.split))[:24] for fold in folds
-        ]
+        self.problem, self.folds, self.runner = problem, folds, runner
+        self.rows = FoldRows(problem.fitter.splitter, folds, repeats)
+        self.candidates = list(problem.candidates)
+        self.failures: dict[int, str] = {}
+        self._fold_keys = [hash_values(problem.key, *map(hash_rows, one))[:24] for one in folds]
+        self._keys: dict[int, str] = {}
+        self._seen: dict[int | None, list[np.ndarray]] = {}
 
-    def run(self, engine: Engine, deadline: float, progress: Progress) -> None:
+    def run(self, members: Iterable[int], folds: Sequence[int]) -> Iterator[int]:
+        """Yield each candidate once it has all these folds, so it is scored while others fit.
+
+        Simple families come first, in case time runs out.
+        """
+        ordered = sorted(members, key=lambda index: self.candidates[index].trial.complexity[0])
+        lacking = {
+            index: {fold for fold in folds if self._key(index, fold) not in self.runner.cache}
+            for index in ordered
+        }
         schedule = [
-            [missing for step in steps if (missing := self._recall(step)).members]
-            for steps in plan(self.candidates, self.folds)
+            [
+                step
+                for fold in folds
+                if (step := (tuple(i for i in one if fold in lacking[i]), fold))[0]
+            ]
+            for one in group({index: self.candidates[index].workflow for index in ordered})
         ]
+        yield from [index for index in ordered if not lacking[index]]
         total = sum(map(len, schedule))
-        for done, (step, outcomes) in enumerate(engine.run(self._tasks(schedule, deadline)), 1):
-            found = dict(zip(step.members, outcomes, strict=True))
-            self.outcomes |= {(index, step.fold): outcome for index, outcome in found.items()}
-            self._cache.put({self._key(i, step.fold): o for i, o in found.items() if o.scores})
-            progress("Cross-validating", done, total)
+        results = self.runner.engine.run(self._tasks(schedule))
+        for done, ((indices, fold), outcomes) in enumerate(results, start=1):
+            for index, outcome in zip(indices, outcomes, strict=True):
+                if outcome.prediction is None:
+                    self.failures[index] = min(outcome.complaint, self.failures.get(index, "~"))
+                else:
+                    self.runner.cache.put({self._key(index, fold): outcome.to_bytes()})
+                    lacking[index].remove(fold)
+            self.runner.progress("Cross-validating", done, total)
+            yield from (index for index in indices if not lacking[index])
 
-    def trials(self, metric: str, outer: int | None = None) -> list[Trial]:
-        """Summarise the ranking folds, or the inner folds of one nested round."""
-        numbers = [number for number, fold in enumerate(self.folds) if fold.outer == outer]
-        most_rows = max((len(self.folds[number].split.train) for number in numbers), default=0)
-        return [
-            _summarise(one, [self.outcomes.get((index, n)) for n in numbers], metric, most_rows)
-            for index, one in enumerate(self.candidates)
+    def outcomes(self, index: int, folds: Iterable[int]) -> list[Outcome]:
+        stored: Any = (self.runner.cache.get(self._key(index, fold)) for fold in folds)
+        return [Outcome.from_bytes(one) for one in stored]
+
+    def raw(self, index: int, folds: Sequence[int] | None = None) -> Prediction:
+        """The held-out rows' predictions before post-processing."""
+        folds = folds or range(len(self.folds))
+        found: Any = zip(self.outcomes(index, folds), folds, strict=True)
+        return concatenate([o.prediction.take(slice(len(self.folds[n].test))) for o, n in found])
+
+    def score(self, index: int) -> tuple[Trial, Prediction]:
+        """Give the line of the leaderboard, and the out-of-fold predictions behind it."""
+        candidate, raw = self.candidates[index], self.raw(index)
+        outcomes: Any = self.outcomes(index, range(len(self.folds)))
+        rule = self.problem.decision_for(candidate.trial)
+        posts = self.rows.postprocessors(candidate.workflow, raw, rule)
+        prediction, max_rows = self.rows.apply(posts, raw), candidate.workflow.max_rows
+        on_training = [
+            self._train_score(post.apply(outcome.prediction.take(slice(-len(seen), None))), seen)
+            for post, outcome, seen in zip(posts, outcomes, self._seen_rows(max_rows), strict=True)
         ]
+        complaints = [outcome.complaint for outcome in outcomes if outcome.complaint][:1]
+        found = {
+            "status": "not converged" if complaints else "ok",
+            "note": " ".join([*complaints, *self._remarks(candidate, outcomes)]),
+            "readable": all(outcome.readable for outcome in outcomes),
+            "train_scores": on_training,
+        }
+        return self.with_scores(candidate.trial.model_copy(update=found), prediction), prediction
+
+    def with_scores(self, trial: Trial, prediction: Prediction) -> Trial:
+        metric = self.problem.metric
+        each = [score_all(fold, metric) for fold in self.rows.fold_inputs(prediction)]
+        scores = {name: [fold[name] for fold in each] for name in each[0]}
+        if np.isfinite(scores[metric.name]).any():
+            return trial.model_copy(update={"scores": scores})
+        reason = "the model gives no such score, or each fold lacks the variety of rows it needs"
+        note = f"Its {metric.name} is undefined on every fold: {reason}."
+        return trial.model_copy(update={"status": "failed", "note": note, "train_scores": []})
+
+    def unscored(self, index: int) -> Trial:
+        status = "failed" if index in self.failures else "not tried"
+        note = self.failures.get(index, "The time budget ran out first.")
+        return self.candidates[index].trial.model_copy(update={"status": status, "note": note})
+
+    @cached_property
+    def _most_rows(self) -> int:
+        return max(len(fold.train) for fold in self.folds)
+
+    def _remarks(self, candidate: Candidate, outcomes: list[Outcome]) -> Iterator[str]:
+        max_rows = candidate.workflow.max_rows
+        if max_rows and self._most_rows > max_rows:
+            yield f"Fitted on a sample of {max_rows:,} rows."
+        if self.rows.held.weights is not None and ignores_weights(candidate):
+            yield "Its estimator takes no weights, so only its scores use them."
+        if candidate.trial.standing != "baseline":
+            yield from [outcome.remark for outcome in outcomes if outcome.remark][:1]
+
+    def _seen_rows(self, max_rows: int | None) -> list[np.ndarray]:
+        if max_rows not in self._seen:
+            splitter = self.problem.fitter.splitter
+            self._seen[max_rows] = [seen_rows(splitter, fold, max_rows) for fold in self.folds]
+        return self._seen[max_rows]
+
+    def _train_score(self, prediction: Prediction, rows: np.ndarray) -> float:
+        given = ScoringInput.on(self.problem.fitter.subset(rows), prediction, self.rows.held.rare)
+        return self.problem.metric.compute(given).value
 
     def _key(self, index: int, fold: int) -> str:
-        return self._candidate_keys[index] + self._fold_keys[fold]
+        if index not in self._keys:
+            self._keys[index] = self.candidates[index].key[:24]
+        return self._keys[index] + self._fold_keys[fold]
 
-    def _recall(self, step: Step) -> Step:
-        missing = []
-        for index in step.members:
-            if known := self._cache.get(self._key(index, step.fold)):
-                self.outcomes[index, step.fold] = Outcome(*known)
-            else:
-                missing.append(index)
-        return Step(tuple(missing), step.fold)
-
-    def _tasks(self, schedule: list[list[Step]], deadline: float) -> Iterator[tuple[Step, Work]]:
+    def _tasks(self, schedule: list[list[Step]]) -> Iterator[tuple[Step, Work]]:
         """Past the deadline no new group starts, once some real model has."""
         started = False
         for steps in schedule:
-            if started and time.monotonic() > deadline:
+            if started and time.monotonic() > self.runner.deadline:
                 return
-            for step in steps:
-                group, fold = [self.candidates[i] for i in step.members], self.folds[step.fold]
-                started |= group[0].trial.standing == "contender"
-                yield step, partial(score_group, group, fold.split, fold.outer is None)
-
-
-def _summarise(
-    candidate: Candidate, found: list[Outcome | None], metric: str, most_rows: int
-) -> Trial:
-    def trial(status: str, note: str, **scores: object) -> Trial:
-        return candidate.trial.model_copy(update={"status": status, "note": note, **scores})
-
-    outcomes = [outcome for outcome in found if outcome is not None]
-    if not outcomes or len(outcomes) < len(found):
-        return trial("not tried", "The time budget ran out first.")
-    for outcome in outcomes:
-        if not outcome.scores:
-            return trial("failed", outcome.note)
-    scores = {name: [outcome.scores[name] for outcome in outcomes] for name in outcomes[0].scores}
-    if not np.isfinite(scores[metric]).any():
-        reason = "the model gives no such score, or each fold lacks the variety of rows it needs"
-        return trial("failed", f"Its {metric} is undefined on every fold: {reason}.")
-    notes = [outcome.note for outcome in outcomes if outcome.note][:1]
-    status = "not converged" if notes else "ok"
-    if candidate.max_rows and most_rows > candidate.max_rows:
-        notes.append(f"Fitted on a sample of {candidate.max_rows:,} rows.")
-    train_scores = [outcome.train_score for outcome in outcomes]
-    return trial(status, " ".join(notes), scores=scores, train_scores=train_scores)
+            for indices, fold in steps:
+                members = [self.candidates[index] for index in indices]
+                started |= members[0].trial.standing != "baseline"
+                workflows = [member.workflow for member in members]
+                limits = [member.origin.family.readable for member in members]
+                yield (indices, fold), partial(predict_fold, workflows, limits, self.folds[fold])

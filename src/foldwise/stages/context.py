@@ -1,5 +1,6 @@
 """What a stage is given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,21 @@ from typing import Any
 import pandas as pd
 
 from foldwise.config.settings import Settings
+from foldwise.metrics import Metric
 from foldwise.stages.listener import Listener
+
+
+@dataclass(frozen=True)
+class Given:
+    """The Python objects that a caller gives in place of settings.
+
+    The ``estimators`` join the configured families, or are ``alone``.
+    """
+
+    estimators: Sequence[Any] = ()
+    alone: bool = False
+    cv: Any = None
+    metric: Metric | None = None
 
 
 @dataclass(frozen=True)
@@ -20,4 +35,5 @@ class Study:
     command: str
     listener: Listener
     frame: pd.DataFrame | None = None
-    known_scores: dict[str, Any] = field(default_factory=dict)
+    known_folds: dict[str, bytes] = field(default_factory=dict)
+    given: Given = field(default_factory=Given)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.io.cells import counted
+from foldwise.resampling.given import given_splits
 from foldwise.resampling.splits import make_splits
 from foldwise.schema.builtin import builtin
 from foldwise.schema.inference import listed
@@ -21,11 +22,15 @@ def prepare(study: Study, earlier: Path, draft: Path) -> None:
     settings = study.settings
     source, description = _source(study)
     dataset = load_dataset(source, settings.data)
+    if study.given.cv is None:
+        splits = make_splits(dataset, settings.validation, settings.seed)
+    else:
+        splits = given_splits(study.given.cv, dataset)
     preparation = Preparation(
         source=description,
         data_hash=hash_dataset(dataset),
         table=dataset.schema,
-        splits=make_splits(dataset, settings.validation, settings.seed),
+        splits=splits,
         labels=python_labels(dataset.schema, study.frame),
     )
     study.listener.say(

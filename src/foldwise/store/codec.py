@@ -1,4 +1,4 @@
-"""Records on disk: JSON, with their arrays in an .npz file beside it. Nothing is pickled."""
+"""Plain data on disk: JSON, with its arrays in an .npz file beside it. Nothing is pickled."""
 
 import json
 from pathlib import Path
@@ -7,13 +7,16 @@ from typing import Any, TypeVar
 import numpy as np
 
 from foldwise.core.records import Record
-from foldwise.store.manifest import Manifest
+from foldwise.store.manifest import FORMAT, Manifest
+from foldwise.store.migrations import migrate
 
 R = TypeVar("R", bound=Record)
 _ARRAY = "$array"
+# Large arrays are mostly measurements, which take long to compress and hardly shrink.
+MAX_BYTES_COMPRESSED = 1_000_000
 
 
-def write_record(record: Record, folder: Path, name: str) -> None:
+def write_data(content: Any, folder: Path, name: str) -> None:
     arrays: dict[str, Any] = {}
 
     def set_aside(value: Any) -> Any:
@@ -23,22 +26,31 @@ def write_record(record: Record, folder: Path, name: str) -> None:
         return {_ARRAY: key}
 
     (folder / name).parent.mkdir(parents=True, exist_ok=True)
-    text = json.dumps(record.model_dump(), default=set_aside, ensure_ascii=False)
+    text = json.dumps(content, default=set_aside, ensure_ascii=False)
     (folder / f"{name}.json").write_text(text, encoding="utf-8")
     if arrays:
-        np.savez_compressed(folder / f"{name}.npz", allow_pickle=False, **arrays)
+        size = sum(array.nbytes for array in arrays.values() if array.dtype.kind == "f")
+        save = np.savez if size > MAX_BYTES_COMPRESSED else np.savez_compressed
+        save(folder / f"{name}.npz", allow_pickle=False, **arrays)
 
 
-def read_record(kind: type[R], folder: Path, name: str, manifest: Manifest) -> R:
+def read_data(folder: Path, name: str, manifest: Manifest) -> Any:
     arrays = {}
     if f"{name}.npz" in manifest.files:
         with np.load(manifest.verified(folder, f"{name}.npz")) as file:
             arrays = dict(file)
 
     def put_back(node: dict[str, Any]) -> Any:
-        return (
-            arrays[node[_ARRAY]] if isinstance(node.get(_ARRAY), str) and len(node) == 1 else node
-        )
+        is_array = isinstance(node.get(_ARRAY), str) and len(node) == 1
+        return arrays[node[_ARRAY]] if is_array else node
 
-    text = manifest.verified(folder, f"{name}.json").read_bytes()
-    return kind.model_validate(json.loads(text, object_hook=put_back))
+    return json.loads(manifest.verified(folder, f"{name}.json").read_bytes(), object_hook=put_back)
+
+
+def write_record(record: Record, folder: Path, name: str) -> None:
+    write_data(record.model_dump(), folder, name)
+
+
+def read_record(kind: type[R], folder: Path, name: str, manifest: Manifest) -> R:
+    content = read_data(folder, name, manifest)
+    return kind.model_validate(migrate(name, manifest.format, FORMAT, content))

@@ -10,7 +10,7 @@ from pathlib import Path
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.hashing import hash_file, hash_values
 
-FORMAT = 1
+FORMAT = 2
 MANIFESTS = "manifests"
 PARTS = ("prepare", "train", "evaluate", "plot", "summary")
 

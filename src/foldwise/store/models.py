@@ -1,127 +1,164 @@
 """Saved models. Loading one builds only known kinds of object, and runs no code from the file."""
 
-import warnings
 import zipfile
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
-import skops.io
-from sklearn.exceptions import InconsistentVersionWarning
 
-from foldwise.core.candidate import Recipe
-from foldwise.core.dataset import Schema
-from foldwise.core.errors import FoldwiseError, suggest
-from foldwise.core.records import Record
+from foldwise.core.describing import Describes
+from foldwise.core.errors import FoldwiseError
+from foldwise.core.project import allow_local_imports
+from foldwise.core.records import Training
 from foldwise.core.versions import versions
-from foldwise.store.canary import sing
-from foldwise.store.codec import read_record, write_record
+from foldwise.store import foreign
+from foldwise.store.codec import read_data, write_data, write_record
 from foldwise.store.folder import settle
-from foldwise.store.manifest import read_manifest
+from foldwise.store.manifest import FORMAT, Manifest, read_manifest
+from foldwise.store.migrations import migrate
+from foldwise.store.model_index import INDEX, RANGES, READABLE, ModelIndex, read_model_index
+from foldwise.store.objects import Packer, is_ours, unpack
 from foldwise.store.result import Preparation
-from foldwise.workflow.encoder import Encoder, Levels
-from foldwise.workflow.model import Model
+from foldwise.workflow.model import FittedWorkflow, Model
+from foldwise.workflow.ranges import Ranges
 
-INDEX = "models/index"
-_TRUSTED_PACKAGES = ("foldwise.estimators.", "sklearn.")
-# Gradient boosting keeps a partial of scikit-learn's input check for its categories.
-_TRUSTED_OTHERS = ("functools.partial", "sklearn.utils.validation.check_array", "numpy.dtype")
-
-
-class ModelIndex(Record):
-    """``kinds`` maps each saved family to its estimator's module; ``winner`` names one of them."""
-
-    table: Schema
-    labels: list[Any]
-    winner: str
-    kinds: dict[str, str]
-    versions: dict[str, str]
+# What a damaged file can raise on its way through NumPy, skops or a constructor.
+_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, zipfile.BadZipFile)
 
 
 @dataclass(frozen=True)
 class Saved:
+    """``ranges`` describes the training features, where the folder has that."""
+
     name: str
     model: Model
     index: ModelIndex
+    ranges: Ranges | None
 
 
 def write_models(
-    folder: Path, models: dict[str, Model], winner: str, preparation: Preparation
+    folder: Path,
+    models: dict[int, Model],
+    training: Training,
+    preparation: Preparation,
+    ranges: Ranges,
 ) -> None:
-    index = ModelIndex(
+    names = {name: index for name, index in training.best.items() if index in models}
+    if training.readable in models and READABLE not in names:
+        names[READABLE] = training.readable
+    stems: dict[int, str] = {}
+    types: dict[int, list[str]] = {}
+    for name, index in names.items():
+        if index not in stems:
+            stems[index], packer = f"models/{name}.model", Packer()
+            probes = [_probe(member) for member in models[index].members]
+            write_data(
+                packer.pack({"model": models[index], "probes": probes}), folder, stems[index]
+            )
+            types[index] = packer.foreign
+    listed = ModelIndex(
         table=preparation.table,
         labels=preparation.labels,
-        winner=winner,
-        kinds={name: type(model.estimator).__module__ for name, model in models.items()},
+        winner=training.trials[training.winner].model,
+        stems={name: stems[index] for name, index in names.items()},
+        holds_rows={name: _holds_rows(models[index]) for name, index in names.items()},
+        foreign={name: types[index] for name, index in names.items()},
+        decision=training.decision,
         versions=versions(),
     )
-    write_record(index, folder, INDEX)
-    for name, model in models.items():
-        # Plain containers, so that moving our classes never strands a stored model.
-        content = {field.name: getattr(model, field.name) for field in fields(model)}
-        content["encoder"] = asdict(model.encoder)
-        # Our own estimators store only arrays, which no other library's version affects.
-        content["canary"] = None if index.kinds[name].startswith("foldwise.") else sing(model)
-        path = folder / "models" / f"{name}.skops"
-        skops.io.dump(content, path, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
+    write_record(listed, folder, INDEX)
+    write_data(Packer().pack(ranges), folder, RANGES)
+
+
+def _holds_rows(model: Model) -> bool:
+    """Nothing is known of another package's estimator, so it might."""
+    return any(one.rows is not None or not is_ours(one.estimator) for one in model.members)
+
+
+def _probe(model: FittedWorkflow) -> np.ndarray | None:
+    """None where nothing can be checked later, or need be: our own estimators store only arrays."""
+    if is_ours(model.estimator):
+        return None
+    try:
+        answers, again = _answers(model), _answers(model)
+    except ValueError:  # It refuses made-up rows, as one that needs a neighbour in reach may.
+        return None
+    return answers if np.array_equal(answers, again, equal_nan=True) else None
+
+
+def _answers(model: FittedWorkflow) -> np.ndarray:
+    return foreign.probe_predictions(model.estimator, model.preprocessor.encoder)
 
 
 def read_model(folder: Path, name: str | None = None, trusted: Collection[str] = ()) -> Saved:
     settle(folder)
-    manifest = read_manifest(folder, "train")
-    index = read_record(ModelIndex, folder, INDEX, manifest)
+    manifest, index = read_manifest(folder, "train"), read_model_index(folder)
     name = name or index.winner
-    if name not in index.kinds:
-        raise FoldwiseError(f"{folder} has no model {name!r}. {suggest(name, index.kinds)}")
-    path = manifest.verified(folder, f"models/{name}.skops")
-    types = skops.io.get_untrusted_types(file=path)
-    if unknown := [kind for kind in types if kind not in trusted and not _is_safe(kind)]:
-        raise FoldwiseError(
-            f"{path} holds objects that Foldwise does not know: {', '.join(unknown)}. If you trust "
-            "the file, name each with --trust, or with trusted=[...] in Python."
-        )
-    saved = index.versions["scikit-learn"]
-    if saved == versions()["scikit-learn"]:
-        return Saved(name, _load(path, types)[0], index)
-    return Saved(name, _load_across_versions(path, types, saved), index)
-
-
-def _load(path: Path, types: list[str]) -> tuple[Model, np.ndarray | None]:
-    content = skops.io.load(path, trusted=types)
-    canary, encoder = content.pop("canary"), content["encoder"]
-    encoder["recipe"] = Recipe(**encoder["recipe"])
-    encoder["levels"] = [Levels(**levels) for levels in encoder["levels"]]
-    return Model(**content | {"encoder": Encoder(**encoder)}), canary
-
-
-def _is_safe(kind: str) -> bool:
-    """A class defined by Foldwise's estimators or scikit-learn, not one that they only import."""
-    if kind in _TRUSTED_OTHERS:
-        return True
-    if not kind.startswith(_TRUSTED_PACKAGES):
-        return False
+    stem = index.stem(name, folder)
+    if trusted:
+        allow_local_imports(folder)
     try:
-        found = resolve_name(kind)
-    except (ImportError, AttributeError, ValueError):
-        return False
-    return isinstance(found, type) and f"{found.__module__}.{found.__name__}" == kind
+        content = _read(folder, stem, manifest, index, trusted)
+        for member in content["model"].members:
+            _check(member.estimator)
+    except FoldwiseError as error:
+        raise FoldwiseError(f"The model {name} in {folder} cannot be loaded. {error}") from error
+    except ImportError as error:
+        raise FoldwiseError(
+            f"The model {name} in {folder} needs a module that cannot be imported ({error}). "
+            "Install it, or work in the project that has it."
+        ) from error
+    except _DAMAGE as error:
+        raise FoldwiseError(
+            f"The model {name} in {folder} is damaged, or does not load under these library "
+            f"versions ({error}). Restore it, install "
+            f"scikit-learn=={index.versions['scikit-learn']}, "
+            "or run the study again."
+        ) from error
+    for member, expected in zip(content["model"].members, content["probes"], strict=True):
+        _check_answers(member, expected, f"The model {name} in {folder}", index)
+    has_ranges = f"{RANGES}.json" in manifest.files
+    ranges = unpack(read_data(folder, RANGES, manifest), ()) if has_ranges else None
+    return Saved(name, content["model"], index, ranges)
 
 
-def _load_across_versions(path: Path, types: list[str], saved: str) -> Model:
-    """scikit-learn's own models may change with each release, so check that this one has not."""
+def _read(
+    folder: Path, stem: str, manifest: Manifest, index: ModelIndex, trusted: Collection[str]
+) -> dict[str, Any]:
+    source = {
+        "folder": folder,
+        "stem": stem,
+        "manifest": manifest,
+        "index": index,
+        "trusted": trusted,
+    }
+    found = migrate("model", manifest.format, FORMAT, source)
+    return found if "model" in found else dict(unpack(read_data(folder, stem, manifest), trusted))
+
+
+def _check(estimator: Any) -> None:
+    if isinstance(estimator, Describes):
+        estimator.check_state()
+    if not is_ours(estimator):
+        foreign.check_arrays(estimator)
+
+
+def _check_answers(
+    model: FittedWorkflow, expected: np.ndarray | None, title: str, index: ModelIndex
+) -> None:
+    """Another package's estimator may change with each release, or with an edit to its source."""
+    if expected is None:
+        return
     refusal = FoldwiseError(
-        f"{path} was saved under scikit-learn {saved}, and does not predict the same under "
-        f"{versions()['scikit-learn']}. Install scikit-learn=={saved}, or run the study again."
+        f"{title} does not predict as it did when it was saved: its estimator's code has changed. "
+        f"Install scikit-learn=={index.versions['scikit-learn']} and the versions of any other "
+        "packages that it had then, or run the study again."
     )
     try:
-        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-            model, expected = _load(path, types)
-        same = expected is None or np.allclose(sing(model), expected, rtol=1e-7)
+        is_same = np.allclose(_answers(model), expected, rtol=1e-7, equal_nan=True)
     except Exception as error:
         raise refusal from error
-    if not same:
+    if not is_same:
         raise refusal
-    return model

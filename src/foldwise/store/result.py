@@ -8,9 +8,17 @@ import numpy as np
 import pandas as pd
 
 from foldwise.core.dataset import Schema
-from foldwise.core.records import Evaluation, Record, Training, Trial
+from foldwise.core.prediction import Prediction
+from foldwise.core.records import Evaluation, HeldRows, Record, Training, Trial
 from foldwise.core.splits import Splits
-from foldwise.metrics import mean_and_std, metrics_for
+from foldwise.metrics import Metric, mean_and_std, metric_named, metrics_for
+
+_OUTCOMES = {
+    "better": "better",
+    "as good": "as good as the best",
+    "undecided": "undecided",
+    "worse": "worse",
+}
 
 
 class Preparation(Record):
@@ -50,13 +58,51 @@ class Result:
     def winner(self) -> Trial:
         return self.training.trials[self.training.winner]
 
+    @property
+    def metric(self) -> Metric:
+        return metric_named(self.training.metric)
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which the winner flags the positive class, if there are two."""
+        has_one = self.training.held_out.prediction.probabilities is not None
+        if self.schema.positive is None or not has_one:
+            return None
+        return 0.5 if self.training.threshold is None else self.training.threshold
+
     def featured(self) -> list[int]:
-        """The trials that the user named, and one for each family of a search; best first."""
+        """The trials that the user named, each family's best and the best readable; best first."""
         trials, ranking = self.training.trials, self.evaluation.ranking
         leading: dict[str, int] = {}
         for index in (*self.training.best.values(), *ranking):
             leading.setdefault(trials[index].model, index)
-        return [index for index in ranking if trials[index].named or index in leading.values()]
+        shown = {*leading.values(), self.training.readable}
+        return [index for index in ranking if trials[index].named or index in shown]
+
+    def standing(self, index: int) -> str:
+        """A candidate's place in the verdict, in the words of every table and figure."""
+        evaluation, trial = self.evaluation, self.training.trials[index]
+        contrast = evaluation.contrasts.get(index)
+        if index == self.training.winner:
+            return "winner"
+        if index == evaluation.reference:
+            return "best score"
+        if not trial.scored:
+            return trial.status
+        return _OUTCOMES[contrast.outcome] if contrast else ""
+
+    def remarks(self, index: int) -> list[str]:
+        """Its standing, and whatever else a reader of the leaderboard should know."""
+        trial, contrast = self.training.trials[index], self.evaluation.contrasts.get(index)
+        remarks = [
+            self.standing(index),
+            "unstable" if contrast and contrast.unstable else "",
+            "best readable" if index == self.training.readable else "",
+            "" if trial.standing == "contender" else trial.standing,
+            trial.status if trial.status == "not converged" else "",
+            trial.note,
+        ]
+        return list(filter(None, remarks))
 
     def leaderboard(self) -> pd.DataFrame:
         """A row a candidate, best first, indexed by its position among the trials."""
@@ -66,7 +112,9 @@ class Result:
 
     def _row(self, rank: int, index: int) -> dict[str, Any]:
         trial, metric = self.training.trials[index], self.training.metric
-        mean, std = mean_and_std(trial.scores.get(metric, []))
+        scores = trial.scores if trial.scored else {}
+        mean, std = mean_and_std(scores.get(metric, []))
+        contrast = self.evaluation.contrasts.get(index)
         return {
             "rank": rank,
             "model": trial.model,
@@ -81,10 +129,15 @@ class Result:
             "p_value": self.evaluation.p_values.get(index, np.nan),
             "train_mean": mean_and_std(trial.train_scores)[0],
             **{
-                f"cv_{name}": mean_and_std(trial.scores.get(name, []))[0]
+                f"cv_{name}": mean_and_std(scores.get(name, []))[0]
                 for name in metrics_for(self.schema.task)
             },
             "note": trial.note,
+            "standing": "best"
+            if index == self.evaluation.reference
+            else contrast and contrast.outcome,
+            "unstable": bool(contrast and contrast.unstable),
+            "readable": trial.readable,
         }
 
     def fold_scores(self) -> pd.DataFrame:
@@ -94,17 +147,27 @@ class Result:
             {"model": trial.model, "name": trial.name, "fold": fold, "score": score}
             for trial in trials
             for fold, score in enumerate(trial.scores.get(self.training.metric, []))
+            if trial.scored or np.isfinite(score)
         )
 
+    def predictions(self, held: HeldRows, prediction: Prediction) -> pd.DataFrame:
+        """A row for each held-out prediction, under the user's own row number."""
+        labels = np.array(self.schema.classes, dtype=object)
+        actual, predicted = (labels[a] if len(labels) else a for a in (held.y, prediction.values))
+        columns = {"row": held.rows, "actual": actual, "predicted": predicted, "fold": held.folds}
+        if prediction.probabilities is not None:
+            columns |= {
+                f"p_{label}": prediction.probabilities[:, n] for n, label in enumerate(labels)
+            }
+        return pd.DataFrame(columns)
+
     def held_out(self) -> pd.DataFrame:
-        held, labels = self.training.held_out, np.array(self.schema.classes, dtype=object)
-        actual, predicted = (labels[a] if len(labels) else a for a in (held.y, held.values))
-        return pd.DataFrame({"row": held.rows, "actual": actual, "predicted": predicted})
+        return self.predictions(self.training.held_out, self.training.held_out.prediction)
 
     def metrics(self) -> dict[str, Any]:
         cv = {name: mean_and_std(scores)[0] for name, scores in self.winner.scores.items()}
         test = self.evaluation.test
-        interval = test.get(self.training.metric)
+        interval, readable = test.get(self.training.metric), self.training.readable
         return {
             "task": self.schema.task,
             "metric": self.training.metric,
@@ -115,4 +178,6 @@ class Result:
             "interval": {"low": interval.low, "high": interval.high} if interval else {},
             "assessment": self.preparation.splits.assessment,
             "features": self.schema.named("feature"),
+            "readable": None if readable is None else self.training.trials[readable].model,
+            "threshold": self.threshold,
         }

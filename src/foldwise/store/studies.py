@@ -10,14 +10,15 @@ import pandas as pd
 
 from foldwise.core.dataset import Dataset
 from foldwise.core.errors import FoldwiseError
-from foldwise.core.records import Evaluation, Training
+from foldwise.core.records import Evaluation, OutOfFold, Training
 from foldwise.io.write import write_csv
 from foldwise.store.codec import read_record, write_record
 from foldwise.store.folder import settle
 from foldwise.store.manifest import Manifest, read_manifest
 from foldwise.store.result import Preparation, Provenance, Result
 
-_ROLES = ("y", "rows", "groups", "times", "exposure")
+_ROLES = ("y", "rows", "groups", "times", "exposure", "weights")
+_OUT_OF_FOLD, _SUBGROUPS = "trained/out_of_fold", "prepared/subgroups.arrow"
 
 
 def hash_dataset(dataset: Dataset) -> str:
@@ -33,12 +34,16 @@ def hash_dataset(dataset: Dataset) -> str:
     for role in ("y", "groups", "times", "exposure"):
         values = getattr(dataset, role)
         digest.update(role.encode() + (b"" if values is None else values.tobytes()))
+    if dataset.weights is not None:
+        digest.update(b"weights" + dataset.weights.tobytes())
     return digest.hexdigest()
 
 
 def write_prepared(folder: Path, dataset: Dataset, preparation: Preparation) -> None:
     write_record(preparation, folder, "prepared/preparation")
     dataset.X.to_feather(folder / "prepared/features.arrow")
+    if dataset.subgroups is not None:
+        dataset.subgroups.to_feather(folder / _SUBGROUPS)
     arrays = {role: values for role in _ROLES if (values := getattr(dataset, role)) is not None}
     np.savez(folder / "prepared/roles.npz", allow_pickle=False, **arrays)
 
@@ -52,11 +57,16 @@ def read_preparation(folder: Path) -> Preparation:
 def read_dataset(folder: Path, preparation: Preparation) -> Dataset:
     manifest = read_manifest(folder, "prepare")
     X = pd.read_feather(manifest.verified(folder, "prepared/features.arrow"))
+    has_subgroups = _SUBGROUPS in manifest.files
+    subgroups = pd.read_feather(manifest.verified(folder, _SUBGROUPS)) if has_subgroups else None
     with np.load(manifest.verified(folder, "prepared/roles.npz")) as roles:
-        return Dataset(X=X, schema=preparation.table, **roles)
+        return Dataset(X=X, schema=preparation.table, subgroups=subgroups, **roles)
 
 
-def write_training(folder: Path, training: Training, provenance: Provenance) -> None:
+def write_training(
+    folder: Path, training: Training, provenance: Provenance, out_of_fold: OutOfFold
+) -> None:
+    write_record(out_of_fold, folder, _OUT_OF_FOLD)
     write_record(training, folder, "trained/training")
     write_record(provenance, folder, "trained/provenance")
 
@@ -77,6 +87,13 @@ def read_training(folder: Path) -> tuple[Training, Provenance]:
         read_record(Training, folder, "trained/training", manifest),
         read_record(Provenance, folder, "trained/provenance", manifest),
     )
+
+
+def read_out_of_fold(folder: Path) -> OutOfFold:
+    manifest = read_manifest(folder, "train")
+    if f"{_OUT_OF_FOLD}.json" not in manifest.files:
+        raise FoldwiseError(f"{folder} holds no out-of-fold predictions. Run the study again.")
+    return read_record(OutOfFold, folder, _OUT_OF_FOLD, manifest)
 
 
 def write_evaluation(folder: Path, result: Result) -> None:

@@ -11,7 +11,6 @@ from typing import Any, Self
 
 import mlflow
 import pandas as pd
-import skops.io
 from mlflow.entities import LoggedModelOutput, Metric
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
@@ -20,9 +19,7 @@ from mlflow.types.schema import AnyType
 from foldwise.core.dependencies import has_source, trace
 from foldwise.core.project import allow_local_imports
 from foldwise.core.versions import DISPATCHERS, LIBRARIES, PACKAGE, versions
-from foldwise.store.codec import read_record
-from foldwise.store.manifest import read_manifest
-from foldwise.store.models import INDEX, ModelIndex
+from foldwise.store.model_index import model_files, read_model_index
 from foldwise.store.result import Result
 from foldwise.tracking import loader
 
@@ -43,16 +40,10 @@ class Winner:
 
     @classmethod
     def of(cls, result: Result, folder: Path) -> Self:
-        index = read_record(ModelIndex, folder, INDEX, read_manifest(folder, "train"))
-        family, schema = index.winner, result.schema
-        files = ["manifests/train.json", "models/index.json", f"models/{family}.skops"]
-        types = skops.io.get_untrusted_types(file=folder / files[-1])
-        known = ("foldwise.", "sklearn.", "numpy.", "functools.")
-        foreign = [name for name in types if not name.startswith(known)]
-        rowless = ("foldwise.estimators.linear", "foldwise.estimators.trees", "sklearn.dummy")
-        holds_rows = not index.kinds[family].startswith(rowless)
-        inputs = schema.named("feature") + schema.named("exposure")
-        return cls(folder, result.winner.name, files, inputs, foreign, holds_rows)
+        index = read_model_index(folder)
+        family, inputs = index.winner, [column.name for column in result.schema.inputs]
+        files, name = model_files(folder, family), result.winner.name
+        return cls(folder, name, files, inputs, index.foreign[family], index.holds_rows[family])
 
     def without_source(self) -> list[str]:
         """Those of its classes that no other process can import."""

@@ -86,7 +86,7 @@ def _metrics(result: Result, index: int) -> list[tuple[str, float, int]]:
         mean, std = mean_and_std(scores)
         metrics += [(f"cv_{name}_mean", mean, 0), (f"cv_{name}_std", std, 0)]
         metrics += [(f"fold_{name}", score, fold) for fold, score in enumerate(scores)]
-    if summary := training.portraits.get(index):
+    if summary := training.summaries.get(index):
         metrics += [(f"train_{name}", value, 0) for name, value in summary.fit.items()]
     if index == training.winner:
         test = result.evaluation.test

@@ -5,31 +5,37 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foldwise.core.records import Training, Trial
-from foldwise.metrics import METRICS, mean_and_std
-from foldwise.search.select import merit
+from foldwise.core.formatting import joined, percent, rounded
+from foldwise.metrics import mean_and_std
+from foldwise.search.edges import edges
+from foldwise.verdict.case import Case
 
 GIVES_AWAY = 0.98
 OVERDISPERSED = 1.5
-# Nothing lies beyond these, so a best value there is no reason to widen the grid.
-_NATURAL_ENDS = (0, 1, np.inf)
+# One row with this share of the winner's loss decides the score.
+DOMINANT, MIN_ROWS_TO_DOMINATE = 0.3, 100
 
 
-def findings(training: Training, tied: list[int]) -> list[str]:
-    return [
-        *_leaks(training),
-        *_no_signal(training, tied),
-        *_grid_edges(training),
-        *_overfitting(training),
-        *_overdispersion(training),
-        *_unfinished(training.trials),
-    ]
+def findings(case: Case) -> list[str]:
+    parts = (
+        _leaks,
+        _no_signal,
+        _fit,
+        _unstable,
+        _dominant_row,
+        _rare_classes,
+        _grid_edges,
+        _overdispersion,
+        _unfinished,
+    )
+    return [sentence for part in parts for sentence in part(case)]
 
 
-def _leaks(training: Training) -> Iterator[str]:
-    if len(training.association) < 2 or len(training.held_out.y) < 20:
+def _leaks(case: Case) -> Iterator[str]:
+    association = case.training.association
+    if len(association) < 2 or len(case.held.y) < 20:
         return
-    for name, share in list(training.association.items())[:5]:
+    for name, share in list(association.items())[:5]:
         if share >= GIVES_AWAY:
             yield (
                 f"The column “{name}” alone gives the target away (it explains {share:.0%} of it). "
@@ -37,69 +43,110 @@ def _leaks(training: Training) -> Iterator[str]:
             )
 
 
-def _no_signal(training: Training, tied: list[int]) -> Iterator[str]:
-    trials = training.trials
-    if len(trials) > 1 and any(trials[index].standing == "baseline" for index in tied):
+def _no_signal(case: Case) -> Iterator[str]:
+    if case.beats_guessing is False:
         yield (
             "Nothing beats the dummy, which ignores every column, by more than chance could "
             "explain. The columns may say little about the target, or the rows may be too few."
         )
 
 
-def _grid_edges(training: Training) -> Iterator[str]:
-    winner, metric = training.trials[training.winner], training.metric
-    for key, value in winner.varied.items():
-        line = {
-            np.inf if trial.params[key] is None else trial.params[key]: merit(trial, metric)
-            for trial in training.trials
-            if trial.scored and _differs_at_most_in(key, trial, winner)
-        }
-        if len(line) < 3 or not all(isinstance(tried, int | float) for tried in line):
-            continue
-        ordered = sorted(line)
-        for end, edge, inner in (("smallest", *ordered[:2]), ("largest", *ordered[:-3:-1])):
-            natural = edge in _NATURAL_ENDS and (edge != 1 or end == "smallest" or "ratio" in key)
-            if value == edge and not natural and line[edge] > line[inner]:
-                yield (
-                    f"The best {key} of {winner.model}, {value:g}, is the {end} value tried. "
-                    f"A wider grid for model.{key} may do better."
-                )
+def _fit(case: Case) -> Iterator[str]:
+    """Among the settings that the user named: one that is worse than the best of its family
+    underfits if it also does worse on its training rows, and overfits if it does better there.
+    """
+    metric, best = case.metric, case.evaluation.reference
 
+    def on_training(index: int) -> float:
+        return metric.sign * mean_and_std(case.trials[index].train_scores)[0]
 
-def _differs_at_most_in(key: str, trial: Trial, other: Trial) -> bool:
-    same_rest = {**trial.params, key: None} == {**other.params, key: None}
-    return trial.model == other.model and key in trial.params and same_rest
-
-
-def _overfitting(training: Training) -> Iterator[str]:
-    winner, metric = training.trials[training.winner], METRICS[training.metric]
-    train = mean_and_std(winner.train_scores)[0]
-    held = mean_and_std(winner.scores[training.metric])[0]
-    if held > 1.5 * train and held > 1e-9 if metric.kind == "loss" else train - held > 0.1:
+    chosen, under, over = case.trials[best], [], []
+    for index, contrast in case.evaluation.contrasts.items():
+        trial = case.trials[index]
+        if trial.named and trial.model == chosen.model and contrast.outcome == "worse":
+            if trial.complexity < chosen.complexity and on_training(index) < on_training(best):
+                under.append(trial.name)
+            elif trial.complexity > chosen.complexity and on_training(index) > on_training(best):
+                over.append(trial.name)
+    if under:
         yield (
-            f"{winner.name} overfits: its {metric.title} is {train:.3g} on its training rows but "
-            f"{held:.3g} on held-out ones. Trust the second; more rows would probably help."
+            f"Underfitting: {joined(under)}. Simpler than {chosen.name}, and worse both on the "
+            "training rows and on held-out ones."
+        )
+    if over:
+        yield (
+            f"Overfitting: {joined(over)}. More flexible than {chosen.name}, and better on the "
+            "training rows, but worse on held-out ones."
         )
 
 
-def _overdispersion(training: Training) -> Iterator[str]:
-    found = [p.facts["dispersion"] for p in training.portraits.values() if "dispersion" in p.facts]
-    if found and min(found) > OVERDISPERSED:
+def _unstable(case: Case) -> Iterator[str]:
+    shown = {*case.training.best.values(), case.training.readable}
+    names = [
+        case.trials[index].name
+        for index, contrast in case.evaluation.contrasts.items()
+        if contrast.unstable and (case.trials[index].named or index in shown)
+    ]
+    if names:
+        yield (
+            f"Unstable: {joined(names)}. The error on some folds is many times that on the others."
+        )
+
+
+def _dominant_row(case: Case) -> Iterator[str]:
+    held = case.held
+    if case.schema.classes or case.metric.row_losses is None or len(held.y) < MIN_ROWS_TO_DOMINATE:
+        return
+    losses = case.metric.row_losses(held) * held.shares
+    worst = int(losses.argmax())
+    if losses[worst] > DOMINANT * losses.sum() > 1e-9 * held.spread:
+        yield (
+            f"Row {case.training.held_out.rows[worst]} alone makes "
+            f"{percent(losses[worst] / losses.sum())} "
+            f"of the winner's error: its “{case.schema.target}” is {rounded(held.y[worst], 6)}, "
+            "and "
+            f"{rounded(held.prediction.values[worst])} was predicted. Check its cells."
+        )
+
+
+def _rare_classes(case: Case) -> Iterator[str]:
+    if rare := case.training.held_out.rare:
+        yield (
+            f"Too few rows to learn or judge: class {joined([case.label(n) for n in rare])}. They "
+            "are reported, but left out of scores that average over the classes."
+        )
+
+
+def _grid_edges(case: Case) -> Iterator[str]:
+    if case.beats_guessing is False:
+        return
+    for edge in edges(case.winner, case.trials, case.metric):
+        yield (
+            f"The best {edge.key} of {case.winner.model}, {rounded(edge.value, 6)}, is the "
+            f"{edge.end} "
+            f"value tried. A wider grid for model.{edge.key} may do better."
+        )
+
+
+def _overdispersion(case: Case) -> Iterator[str]:
+    summaries = case.training.summaries.values()
+    found = [one.facts["dispersion"] for one in summaries if "dispersion" in one.facts]
+    if found and np.min(found) > OVERDISPERSED:
         yield (
             f"The counts are overdispersed: they vary {min(found):.1f} times as much as a Poisson "
-            "model allows, so its intervals are too narrow. Read the negative binomial's instead."
+            "model allows, so its usual intervals are too narrow. Read the negative binomial's."
         )
 
 
-def _unfinished(trials: list[Trial]) -> Iterator[str]:
+def _unfinished(case: Case) -> Iterator[str]:
     wording = {
         "failed": "Failed, with reasons in the leaderboard",
         "not converged": "Did not converge",
         "not tried": "Not tried within the time budget",
     }
+    totals = Counter(trial.model for trial in case.trials)
     for status, lead in wording.items():
-        counts = Counter(trial.model for trial in trials if trial.status == status)
+        counts = Counter(trial.model for trial in case.trials if trial.status == status)
         if counts:
-            totals = Counter(trial.model for trial in trials)
             listed = (f"{name} ({count} of {totals[name]})" for name, count in counts.items())
             yield f"{lead}: {', '.join(listed)}."

@@ -1,69 +1,67 @@
 """Scores on held-out rows, with 95% intervals."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
-from foldwise.core.dataset import Schema
 from foldwise.core.prediction import Prediction
-from foldwise.core.records import Estimate, HeldOut
-from foldwise.metrics import METRICS, mean_and_std, metrics_for, score, score_all
+from foldwise.core.records import Estimate
+from foldwise.metrics import Metric
+from foldwise.metrics.noise import Noise
 
-JACKKNIFE_PARTS = 50
-
-
-def estimate(held: HeldOut, schema: Schema) -> dict[str, Estimate]:
-    """The variance comes from a jackknife over blocks, so groups and copies count once."""
-    names = metrics_for(schema.task)
-    blocks = np.unique(held.blocks, return_inverse=True)[1]
-    units = int(blocks.max()) + 1
-    count = min(units, JACKKNIFE_PARTS if len(blocks) < 50_000 else 20)
-    part = np.random.default_rng(0).permutation(units)[blocks] % count
-    values = _scores(held, np.ones(len(part), dtype=bool), schema)
-    if count < 3:
-        variances = np.full(len(names), np.nan)
-    else:
-        without = np.array([_scores(held, part != number, schema) for number in range(count)])
-        variances = (count - 1) * without.var(axis=0)
-    rounds = int(held.rounds.max()) + 1
-    if rounds > 1:
-        # The rounds' models share training rows: Nadeau and Bengio's allowance for that.
-        variances *= 1 + rounds / (rounds - 1)
-    # Where the rows show no variation to go by, a class score rests on its rarest class.
-    rarest = min(units, np.unique(held.y, return_counts=True)[1].min())
-    return {
-        name: _interval(name, value, variance, count, units if name == "accuracy" else rarest)
-        for name, value, variance in zip(names, values.tolist(), variances.tolist(), strict=True)
-        if np.isfinite(value)
-    }
+MIN_CLUSTERS = 5
+# The folds' models share training rows, so their errors are not independent.
+OVERLAP = 1.2
 
 
-def _scores(held: HeldOut, kept: np.ndarray, schema: Schema) -> np.ndarray:
-    """Pool the rounds, except for AUC: different models' scores are not on one scale."""
-    prediction = Prediction(held.values, held.scores, held.probabilities)
-    pooled = score_all(held.y[kept], prediction.take(kept), schema)
-    if "roc_auc" in pooled and held.rounds.max() > 0:
-        masks = [kept & (held.rounds == number) for number in np.unique(held.rounds[kept])]
-        each = [score("roc_auc", held.y[mask], prediction.take(mask), schema) for mask in masks]
-        pooled["roc_auc"] = mean_and_std(each)[0]
-    return np.array(list(pooled.values()))
+def estimate(
+    metrics: Iterable[Metric],
+    noise: Noise,
+    prediction: Prediction,
+    corrections: dict[str, float] | None = None,
+) -> dict[str, Estimate]:
+    """``corrections`` are added to the scores, by metric. Undefined scores are left out."""
+    given, found = noise.given(prediction), {}
+    for metric in metrics:
+        score = metric.compute(given)
+        if np.isfinite(score.value):
+            value = score.value + (corrections or {}).get(metric.name, 0)
+            value = max(value, 0.0) if metric.kind in ("share", "loss") else value
+            found[metric.name] = interval(metric, value, noise.sums(score), noise)
+    return found
 
 
-def _interval(name: str, value: float, variance: float, parts: int, units: int) -> Estimate:
-    if not np.isfinite(variance):
+def interval(metric: Metric, value: float, sums: np.ndarray, noise: Noise) -> Estimate:
+    """``sums`` holds each cluster's influence, so that groups, copies and stretches count once."""
+    if noise.count < MIN_CLUSTERS:
         return Estimate(value=value, low=None, high=None)
-    quantile = float(stdtrit(parts - 1, 0.975))
-    if METRICS[name].kind == "share":
-        # Korn and Graubard: Clopper-Pearson at the effective sample size. A perfect score on
-        # few rows then still has a width.
-        effective = value * (1 - value) / variance if variance > 1e-20 and 0 < value < 1 else units
-        size = effective * (1.96 / quantile) ** 2
-        hits, misses = size * value, size * (1 - value)
-        low = betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0.0
-        high = betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1.0
-        return Estimate(value=value, low=float(low), high=float(high))
-    # Losses are skewed, and nearer to normal on a log scale.
-    loss = value if METRICS[name].kind == "loss" else 1 - value
+    variance = noise.variance(sums) * (OVERLAP if noise.held.folds.any() else 1)
+    quantile = float(stdtrit(noise.count - 1, 0.975))
+    if metric.kind == "share":
+        low, high = share_interval(value, variance, noise.cases(metric), quantile)
+    elif metric.kind == "score":
+        low, high = value - quantile * variance**0.5, value + quantile * variance**0.5
+    else:
+        low, high = _loss_interval(metric.error(value), variance, quantile)
+        low, high = (low, high) if metric.kind == "loss" else (1 - high, 1 - low)
+    return Estimate(value=value, low=low, high=high)
+
+
+def share_interval(
+    value: float, variance: float, cases: float, quantile: float
+) -> tuple[float, float]:
+    """Korn and Graubard's: a binomial interval at the effective number of rows."""
+    value = min(max(value, 0), 1)
+    effective = value * (1 - value) / variance if variance > 1e-20 and 0 < value < 1 else cases
+    size = effective * (1.96 / quantile) ** 2
+    hits, misses = size * value, size * (1 - value)
+    low = betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0.0
+    high = betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1.0
+    return float(low), float(high)
+
+
+def _loss_interval(loss: float, variance: float, quantile: float) -> tuple[float, float]:
+    """Losses are skewed, and nearer to normal on a log scale."""
     factor = float(np.exp(min(quantile * np.sqrt(variance) / loss, 50))) if loss > 0 else 1.0
-    if METRICS[name].kind == "loss":
-        return Estimate(value=value, low=loss / factor, high=loss * factor)
-    return Estimate(value=value, low=1 - loss * factor, high=1 - loss / factor)
+    return loss / factor, loss * factor

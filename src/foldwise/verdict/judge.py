@@ -1,120 +1,102 @@
-"""The verdict: which model, how good, whether a simpler one would do, and what drives it."""
-
-from collections.abc import Iterator
+"""The numbers of the verdict: which model, how good, and whether a simpler one would do."""
 
 import numpy as np
 
 from foldwise.core.dataset import Schema
-from foldwise.core.records import Estimate, Evaluation, Training
-from foldwise.core.splits import TEST, Splits
-from foldwise.metrics import METRICS, mean_and_std
-from foldwise.search.select import eligible, merit, rank, simplest
+from foldwise.core.prediction import Prediction
+from foldwise.core.records import Estimate, Evaluation, HeldOut, OutOfFold, Training
+from foldwise.core.splits import Splits
+from foldwise.metrics import METRICS, Metric, ScoringInput, mean_and_std, metrics_for, score_all
+from foldwise.metrics.noise import Noise
+from foldwise.search.select import Selector, contenders, rank, simplest
+from foldwise.verdict.case import Case
+from foldwise.verdict.contrasts import Gap, adjusted, gap
+from foldwise.verdict.cutoffs import cost_metric, cutoff_table
 from foldwise.verdict.findings import findings
 from foldwise.verdict.intervals import estimate
-from foldwise.verdict.significance import LEVEL, compare_with_best
+from foldwise.verdict.optimism import corrections
+from foldwise.verdict.plain import summary
+from foldwise.verdict.sentences import protocol, verdict
+from foldwise.verdict.subgroups import subgroup_table
 
 
-def judge(training: Training, splits: Splits, schema: Schema) -> Evaluation:
-    trials, metric = training.trials, training.metric
-    contenders = eligible(trials, metric)
-    scores = {index: trial.scores[metric] for index, trial in enumerate(trials) if trial.scored}
-    p_values = compare_with_best(scores, contenders[0], splits.test_to_train)
+def judge(
+    training: Training, out_of_fold: OutOfFold, splits: Splits, schema: Schema, metric: Metric
+) -> Evaluation:
+    trials, predictions, held = training.trials, out_of_fold.predictions, training.held_out
+    noise = Noise.of(out_of_fold, schema)
+    metrics = {name: METRICS[name] for name in metrics_for(schema.task)} | {metric.name: metric}
+    if costs := training.decision.costs:
+        metrics["cost"] = cost_metric(costs)
+    selector = Selector(trials, predictions, metric, training.rule, noise)
+    luck = corrections(selector, training.winner, predictions, list(metrics.values()))
+    test: dict[str, Estimate] = {}
+    if splits.assessment == "bootstrap":
+        test = estimate(metrics.values(), noise, predictions[training.winner], luck)
+    elif splits.assessment != "none":
+        test = estimate(metrics.values(), Noise.of(held, schema), held.prediction)
+
+    eligible = contenders(trials, metric)
+    reference = eligible[0]
+
+    def behind(index: int, other: int) -> Gap:
+        own, theirs = (mean_and_std(trials[n].scores[metric.name])[0] for n in (index, other))
+        if trials[index].standing == "baseline":
+            # The best of many beats a guess by luck alone, so that luck must not count.
+            theirs += metric.sign * max(metric.sign * luck.get(metric.name, 0), -abs(theirs - own))
+        return gap(metric, noise, predictions[index], predictions[other], (own, theirs))
+
+    gaps = {index: behind(index, reference) for index in predictions if index != reference}
+    p_values = adjusted(gaps)
+    contrasts = {n: one.contrast(metric.margin, p_values[n]) for n, one in gaps.items()}
     ranking = rank(trials, metric)
-    tied = [index for index in ranking if index in scores and p_values.get(index, 1) >= LEVEL]
-    rivals = [index for index in tied if index in contenders]
-    plainest = simplest(trials, rivals)
-    test = {} if splits.assessment == "none" else estimate(training.held_out, schema)
-    return Evaluation(
+    level = {reference} | {
+        n for n, one in contrasts.items() if one.outcome in ("as good", "better")
+    }
+    tied = [index for index in ranking if index in level]
+    readable, other = training.readable, training.alternative
+    given = ScoringInput.of(held, held.prediction, schema)
+    numbers = Evaluation(
         ranking=ranking,
+        reference=reference,
+        contrasts=contrasts,
         p_values=p_values,
         tied=tied,
-        simplest=plainest,
+        simplest=simplest(trials, [index for index in tied if index in eligible]),
         test=test,
-        protocol=_protocol(splits),
-        verdict=[
-            *_choice(training, len(contenders), contenders[0]),
-            *_performance(training, test.get(metric)),
-            *_rivals(training, rivals, plainest, len(contenders)),
-            *_yardsticks(training, tied),
-            *_drivers(training),
-        ],
-        findings=findings(training, tied),
+        guessing=_guessing(training, given),
+        readability=gaps[readable].contrast(metric.margin) if readable in gaps else None,
+        alternative=_alternative(other, schema, metric, luck) if other else None,
+        cutoffs=cutoff_table(given, training.threshold or 0.5, costs),
+        subgroups=subgroup_table(held, schema, metric),
+        protocol=protocol(splits, len(selector.pool)),
+        verdict=[],
+        findings=[],
     )
+    case = Case(training, numbers, splits, schema, metric)
+    words = {"verdict": verdict(case), "findings": findings(case), "summary": summary(case)}
+    return numbers.model_copy(update=words)
 
 
-def _protocol(splits: Splits) -> str:
-    repeated = f", repeated {splits.repeats} times" if splits.repeats > 1 else ""
-    ranked = (
-        f"Candidates were ranked on {len(splits.folds) // splits.repeats} {splits.scheme} folds "
-        f"of {len(splits.development):,} rows{repeated}."
-    )
-    assessed = {
-        "test": f"{np.count_nonzero(splits.outer == TEST):,} other rows tested the winner.",
-        "nested": f"The whole choice was made again in each of {len(splits.outer)} outer folds, "
-        "and tested on that fold's rows.",
-        "none": "No rows were kept from the choice.",
-    }
-    return f"{ranked} {assessed[splits.assessment]} Saved models are refitted on all rows."
+def _alternative(
+    held: HeldOut, schema: Schema, metric: Metric, luck: dict[str, float]
+) -> Estimate | None:
+    return estimate([metric], Noise.of(held, schema), held.prediction, luck).get(metric.name)
 
 
-def _cv(training: Training, index: int) -> str:
-    return f"{mean_and_std(training.trials[index].scores[training.metric])[0]:.4g}"
-
-
-def _choice(training: Training, contenders: int, best: int) -> Iterator[str]:
-    name = training.trials[training.winner].name
-    scored = (
-        f"a cross-validated {METRICS[training.metric].title} of {_cv(training, training.winner)}"
-    )
-    if contenders == 1:
-        yield f"The only contender is {name}, with {scored}."
-    elif training.winner == best:
-        yield f"The best of {contenders} contenders is {name}, with {scored}."
-    else:
-        yield f"The simplest within one standard error of the best is {name}, with {scored}."
-
-
-def _performance(training: Training, test: Estimate | None) -> Iterator[str]:
-    if test is None:
-        yield "There is no independent estimate, so that score may flatter the choice."
-        return
-    basis = "the test rows" if training.held_out.source == "test" else "nested cross-validation"
-    interval = "" if test.low is None else f" (95% interval {test.low:.4g} to {test.high:.4g})"
-    yield f"On new rows expect {test.value:.4g}{interval}, judging by {basis}."
-
-
-def _rivals(training: Training, rivals: list[int], plainest: int, contenders: int) -> Iterator[str]:
-    if contenders == 1:
-        return
-    if len(rivals) == 1:
-        yield "It is better than every other contender by more than chance could explain."
-        return
-    others = "1 other contender" if len(rivals) == 2 else f"{len(rivals) - 1} other contenders"
-    if plainest == training.winner:
-        yield f"{others} cannot be told from the best, but none is simpler."
-    else:
-        yield (
-            f"{others} cannot be told from the best; the simplest is "
-            f"{training.trials[plainest].name}, at {_cv(training, plainest)}."
+def _guessing(training: Training, given: ScoringInput) -> dict[str, float]:
+    """The baseline's scores if it was tried, or else those of the held-out rows' own average."""
+    for trial in training.trials:
+        if trial.standing == "baseline" and trial.scored:
+            means = {name: mean_and_std(scores)[0] for name, scores in trial.scores.items()}
+            return {name: mean for name, mean in means.items() if np.isfinite(mean)}
+    held, rows = training.held_out, len(given.y)
+    if given.schema.classes:
+        guess = Prediction(
+            np.full(rows, given.support.argmax()), None, np.tile(given.support, (rows, 1))
         )
-
-
-def _yardsticks(training: Training, tied: list[int]) -> Iterator[str]:
-    winner = merit(training.trials[training.winner], training.metric)
-    for index in training.best.values():
-        trial = training.trials[index]
-        if trial.standing != "yardstick" or index == training.winner:
-            continue
-        if merit(trial, training.metric) <= winner:
-            lesson = "nothing is given up by not using it"
-        elif index in tied:
-            lesson = "its lead could be chance"
-        else:
-            lesson = "its lead is real, and selection.allow_yardstick=true lets it win"
-        yield f"The yardstick, {trial.model}, scores {_cv(training, index)}: {lesson}."
-
-
-def _drivers(training: Training) -> Iterator[str]:
-    names = [f"“{row['feature']}”" for row in training.importance if row["mean"] > row["std"]][:3]
-    if names and len(training.association) > 1:
-        yield f"The winner relies most on {', then '.join(names)}."
+    else:
+        exposure = np.ones(rows) if held.exposure is None else held.exposure
+        guess = Prediction(exposure * (given.shares @ given.y) / (given.shares @ exposure))
+    scores = score_all(ScoringInput.of(held, guess, given.schema))
+    return {name: value for name, value in scores.items() if np.isfinite(value)}

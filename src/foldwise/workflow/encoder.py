@@ -10,12 +10,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from foldwise.core.candidate import Recipe
 from foldwise.core.naming import Naming
+from foldwise.workflow.steps import Recipe
 
 MAX_ONE_HOT_LEVELS = 50
 MAX_NATIVE_LEVELS = 200
 MAX_ONE_HOT_CELLS = 40_000_000
+# A spread below this share of the values is rounding, which scaling would blow up into a signal.
+ROUNDING = 1e-14
 OTHER, MISSING = "(other)", "(missing)"
 
 
@@ -87,13 +89,15 @@ class Encoder:
         is_category = (X.dtypes == "category").to_numpy()
         values = X.loc[:, ~is_category].to_numpy(dtype=float)
         gaps = np.isnan(values)
-        seen = ~gaps.all(axis=0)
+        spread = np.fmax.reduce(values, initial=-np.inf) - np.fmin.reduce(values, initial=np.inf)
+        is_rounding = (spread > 0) & (spread < ROUNDING * np.abs(np.fmax.reduce(values)))
+        seen = ~gaps.all(axis=0) & ~(is_rounding & (X.shape[1] > is_rounding.sum()))
         numbers = X.columns[~is_category][seen].tolist()
         if not seen.all():
             values, gaps = values[:, seen], gaps[:, seen]
 
         native = recipe.categories == "native"
-        most = MAX_NATIVE_LEVELS if native else _most_one_hot_levels(len(X), is_category.sum())
+        most = max_levels(recipe, len(X), is_category.sum())
         levels = [Levels.learn(X[name], most) for name in X.columns[is_category]]
         levels = [category for category in levels if category.kept]
         used = {*numbers, *(category.name for category in levels)}
@@ -103,9 +107,11 @@ class Encoder:
             fill = np.nanmedian(values, axis=0) if gaps.any() else np.median(values, axis=0)
             values = np.where(gaps, fill, values) if gaps.any() else values
             if recipe.scale:
-                scale = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1.0)
+                scale = np.where(
+                    (spread > 0)[seen] & ~is_rounding[seen], _spread(values, recipe), 1
+                )
             if recipe.center:
-                center = values.mean(axis=0)
+                center = fill if recipe.scaler == "robust" else values.mean(axis=0)
         columns = [name for name in X.columns if name in used]
         flagged = np.flatnonzero(gaps.any(axis=0))
         return cls(recipe, columns, numbers, fill, center, scale, flagged, levels)
@@ -113,7 +119,7 @@ class Encoder:
     def transform(self, X: pd.DataFrame) -> np.ndarray | pd.DataFrame:
         if self.recipe.categories == "native":
             frame = X[self.columns]
-            if not self.levels:
+            if not self.levels and not self.recipe.named:
                 return frame.to_numpy(dtype=float)
             for category in self.levels:
                 frame[category.name] = category.native(X[category.name])
@@ -135,13 +141,19 @@ class Encoder:
             start += width
         return encoded
 
-    def naming(self, classes: list[str], rows: np.ndarray) -> Naming:
+    def feature_names(self) -> list[str]:
         if self.recipe.categories == "native":
-            return Naming(self.columns, classes or None, rows=rows)
+            return self.columns
         names = self.numbers + [f"{self.numbers[column]} {MISSING}" for column in self.flagged]
         for category in self.levels:
             labels = category.labels[self._skipped(category) :]
             names += [f"{category.name} = {label}" for label in labels]
+        return names
+
+    def naming(self, classes: list[str], rows: np.ndarray | None) -> Naming:
+        names = self.feature_names()
+        if self.recipe.categories == "native":
+            return Naming(names, classes or None, rows=rows)
         rest = (0, len(names) - len(self.numbers))
         center, scale = np.pad(self.center, rest), np.pad(self.scale, rest, constant_values=1)
         return Naming(names, classes or None, center, scale, rows)
@@ -151,5 +163,17 @@ class Encoder:
         return int(levels == 2 or (levels > 2 and self.recipe.categories == "reference"))
 
 
-def _most_one_hot_levels(rows: int, categories: int) -> int:
+def _spread(values: np.ndarray, recipe: Recipe) -> np.ndarray:
+    """Robustly: the interquartile range in a normal variable's deviations, unless that is 0."""
+    deviation = values.std(axis=0)
+    if recipe.scaler != "robust":
+        return deviation
+    low, high = np.quantile(values, [0.25, 0.75], axis=0)
+    return np.where(high > low, (high - low) / 1.349, deviation)
+
+
+def max_levels(recipe: Recipe, rows: int, categories: int) -> int:
+    """How many levels of a category are kept apart."""
+    if recipe.categories == "native":
+        return MAX_NATIVE_LEVELS
     return int(np.clip(MAX_ONE_HOT_CELLS // max(rows * categories, 1), 4, MAX_ONE_HOT_LEVELS))

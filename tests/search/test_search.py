@@ -8,7 +8,7 @@ import pytest
 from support import ROOT, board, customers, metrics
 
 from foldwise.estimators import KNNClassifier
-from foldwise.inspection.refit import score_group
+from foldwise.search import validate
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 QUICK = ("tracking=off", "validation.assessment=test", "validation.repeats=1")
@@ -17,11 +17,11 @@ QUICK = ("tracking=off", "validation.assessment=test", "validation.repeats=1")
 @pytest.fixture
 def scored(monkeypatch):
     """The size of each group that is cross-validated on a fold."""
-    from foldwise.search import validate
-
-    sizes, real = [], score_group
+    sizes, real = [], validate.predict_fold
     monkeypatch.setattr(
-        validate, "score_group", lambda group, *rest: sizes.append(len(group)) or real(group, *rest)
+        validate,
+        "predict_fold",
+        lambda group, *rest: sizes.append(len(group)) or real(group, *rest),
     )
     return sizes
 

@@ -6,8 +6,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from support import customers, dataset_of
 
-from foldwise.core.candidate import Recipe
 from foldwise.workflow.encoder import MAX_ONE_HOT_LEVELS, Encoder
+from foldwise.workflow.steps import Recipe
 
 
 def test_it_matches_scikit_learns_transformers():

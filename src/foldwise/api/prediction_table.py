@@ -1,0 +1,80 @@
+"""The table of predictions for some rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from foldwise.core.dataset import Schema
+from foldwise.core.errors import FoldwiseError
+from foldwise.core.prediction import Prediction
+from foldwise.schema.rows import Rows
+from foldwise.workflow.model import Model
+from foldwise.workflow.ranges import Ranges
+from foldwise.workflow.reasons import explain
+
+
+class Extras(NamedTuple):
+    """The optional columns."""
+
+    explain: bool = False
+    interval: float | None = None
+    warn: bool = False
+
+
+def prediction_table(
+    model: Model,
+    schema: Schema,
+    ranges: Ranges | None,
+    rows: Rows,
+    flags: np.ndarray,
+    extras: Extras,
+) -> pd.DataFrame:
+    if len(rows.X) == 0:
+        # Estimators refuse to predict nothing, so a blank row gives the columns.
+        blank = Rows(rows.X.reindex([0]))
+        return prediction_table(model, schema, ranges, blank, np.array([""]), extras)[:0]
+    prediction, classes = model.predict(rows.X, rows.exposure), schema.classes
+    values, _, probabilities = prediction
+    columns: dict[str, Any] = {
+        "prediction": pd.Categorical.from_codes(values, classes) if classes else values
+    }
+    if probabilities is not None:
+        columns |= {f"p_{label}": probabilities[:, n] for n, label in enumerate(classes)}
+    if extras.interval is not None:
+        columns["low"], columns["high"] = _interval(model, values, extras.interval, bool(classes))
+    if extras.explain:
+        lines = explain(model, rows.X, prediction, schema, ranges)
+        leads = _leads(model, prediction, schema, rows.exposure is not None)
+        columns["explanation"] = [lead + line for lead, line in zip(leads, lines, strict=True)]
+    if extras.warn:
+        columns["warning"] = flags
+    return pd.DataFrame(columns)
+
+
+def _interval(
+    model: Model, values: np.ndarray, level: float, is_classes: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    if is_classes:
+        raise FoldwiseError(
+            "An interval is for numbers and counts. For classes, read the p_ columns."
+        )
+    if model.post.conformal is None:
+        raise FoldwiseError(
+            "This model was saved without what intervals need. Run the study again."
+        )
+    return model.post.conformal.interval(values, level)
+
+
+def _leads(model: Model, prediction: Prediction, schema: Schema, per_unit: bool) -> list[str]:
+    """A cut-off may give another label than the estimator's own account names, so state it."""
+    decision, probabilities = model.post.decision, prediction.probabilities
+    if not decision or decision.threshold is None or probabilities is None:
+        return ["per unit of exposure: " * per_unit] * len(prediction.values)
+    assert schema.positive is not None
+    return [
+        f"{schema.classes[schema.positive]} at {chance:.3g} is "
+        f"{'over' if chance >= decision.threshold else 'under'} the cut-off "
+        f"{decision.threshold:.3g}; "
+        for chance in probabilities[:, schema.positive]
+    ]

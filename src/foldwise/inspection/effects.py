@@ -1,0 +1,45 @@
+"""Which way a column moves the predictions: partial dependence."""
+
+import numpy as np
+import pandas as pd
+
+from foldwise.core.records import Effect
+from foldwise.workflow.fitting import Fitter
+from foldwise.workflow.model import Model
+
+MAX_ROWS, MAX_VALUES, MAX_LEVELS = 200, 12, 8
+# A level of fewer rows says little, and may be somebody's name.
+MIN_LEVEL_ROWS = 10
+
+
+def effect(model: Model, feature: str, fitter: Fitter) -> Effect | None:
+    """Of more than two classes, it follows the one whose probability moves most."""
+    dataset, schema = fitter.dataset, fitter.dataset.schema
+    values = _values(dataset.X[feature])
+    if len(values) < 2:
+        return None
+    rows = fitter.splitter.sample(np.arange(len(dataset.y)), MAX_ROWS)
+    stacked = fitter.subset(np.tile(rows, len(values)))
+    X = stacked.X.reset_index(drop=True)
+    X[feature] = pd.Series(np.repeat(values, len(rows))).astype(X[feature].dtype)
+    prediction = model.predict(X, stacked.exposure)
+    if schema.classes and prediction.probabilities is None:
+        return None
+    each = prediction.values if prediction.probabilities is None else prediction.probabilities
+    weights = fitter.subset(rows).weights
+    means = np.average(each.reshape(len(values), len(rows), -1), axis=1, weights=weights)
+    shown = int(np.ptp(means, axis=0).argmax()) if schema.positive is None else schema.positive
+    label = schema.classes[shown] if schema.classes else None
+    return Effect(feature=feature, values=values, means=means[:, shown].tolist(), label=label)
+
+
+def _values(column: pd.Series) -> list[float] | list[str]:
+    if column.dtype == "category":
+        counts = column.value_counts()
+        least = min(MIN_LEVEL_ROWS, max(len(column) // 10, 2))
+        return sorted(counts[counts >= least].index[:MAX_LEVELS])
+    known, distinct = column.dropna(), column.dropna().unique()
+    if len(distinct) > MAX_VALUES:
+        inner = np.quantile(known, np.linspace(0.05, 0.95, MAX_VALUES), method="nearest")
+        distinct = inner if np.ptp(inner) else np.quantile(distinct, [0, 0.5], method="nearest")
+    return np.unique(distinct).tolist()

@@ -1,0 +1,60 @@
+"""Finding a few numbers so far from all others in their column that they must be mistakes."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from foldwise.core.formatting import rounded
+from foldwise.schema.columns import type_override
+
+MIN_ROWS, MIN_DISTINCT = 30, 10
+MAX_SHARE, MAX_CELLS = 0.01, 5
+# In widths of the other values' range. A column with long tails of its own has no wild cells.
+DISTANCE = 20
+MAX_RANGE_IN_QUARTILES = 20
+
+
+def blank_wild_cells(
+    X: pd.DataFrame, y: np.ndarray, rows: np.ndarray, trusted: Collection[str]
+) -> list[str]:
+    """Make them gaps, in place, and give a note for each column.
+
+    One such cell would decide its column's scale and slope. But where the row's target ``y``, or
+    another of its cells, is wild too, the row is just extreme, and it stays.
+    """
+    numbers = [name for name, kind in X.dtypes.items() if kind != "category"]
+    wild = {name: found for name in numbers if len(found := _wild(X[name].to_numpy()))}
+    if not wild:
+        return []
+    times = np.bincount(np.concatenate([*wild.values(), _wild(y.astype(float))]))
+    notes = []
+    for name, found in wild.items():
+        if name not in trusted and len(cells := found[times[found] == 1]):
+            value, values = X[name].iloc[cells[0]], X[name].to_numpy().copy()
+            values[cells] = np.nan
+            X[name], more = values, f" and {len(cells) - 1} more like it" * (len(cells) > 1)
+            notes.append(
+                f"In {name!r}, {value:.10g} in row {rows[cells[0]]}{more} is read as a gap: the "
+                "rest "
+                f"lie from {rounded(np.nanmin(values))} to {rounded(np.nanmax(values))}. To keep "
+                "it, "
+                f"set {type_override(str(name), 'number')}."
+            )
+    return notes
+
+
+def _wild(values: np.ndarray) -> np.ndarray:
+    """The positions of those that a wide gap parts from the rest."""
+    known, none = values[~np.isnan(values)], np.zeros(0, dtype=np.intp)
+    if len(known) < MIN_ROWS:
+        return none
+    most = int(np.clip(MAX_SHARE * len(known), 1, MAX_CELLS))
+    sample = known[:: -(-len(known) // 10_000)]
+    quartiles = np.ptp(np.quantile(sample, [0.25, 0.75]))
+    if np.ptp(known) <= DISTANCE * quartiles or len(np.unique(sample)) < MIN_DISTINCT:
+        return none
+    low, high = np.partition(known, [most, -most - 1])[[most, -most - 1]]
+    is_wild = np.abs(values - (low + high) / 2) > DISTANCE * (high - low)
+    is_tame = np.ptp(values[~is_wild & ~np.isnan(values)]) <= MAX_RANGE_IN_QUARTILES * quartiles
+    return np.flatnonzero(is_wild) if is_tame else none

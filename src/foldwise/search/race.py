@@ -1,0 +1,92 @@
+"""Dropping hopeless candidates after a few folds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldwise.core.records import Trial
+from foldwise.metrics.noise import Noise
+from foldwise.search.validate import CrossValidation
+from foldwise.workflow.out_of_fold import FoldRows
+
+MIN_ROWS = 1_000
+ROWS_FOR_ONE_FOLD = 10_000
+# In standard errors: behind the best of its family, or its family behind the best of all.
+BEHIND_FAMILY, BEHIND_ALL = 2.0, 3.0
+
+
+@dataclass(frozen=True)
+class _Entry:
+    score: float
+    influence: np.ndarray
+    fold_scores: list[float]
+
+
+def race(validation: CrossValidation) -> dict[int, Trial]:
+    """Give the trials of those that were dropped. Named candidates are never among them.
+
+    Each family keeps its best, and its best readable candidate.
+    """
+    each = len(validation.folds) // validation.rows.repeats
+    last = validation.folds[each - 1]
+    # The last folds, since with time order they have the most to learn from.
+    heats = list(range(each))[-1 if len(last.test) >= ROWS_FOR_ONE_FOLD else -2 :]
+    entrants = [n for n, one in enumerate(validation.candidates) if not one.trial.named]
+    if len(last.train) + len(last.test) < MIN_ROWS or len(heats) == each or not entrants:
+        return {}
+    problem = validation.problem
+    rows = FoldRows(problem.fitter.splitter, [validation.folds[n] for n in heats])
+    noise = Noise.of(rows.held, rows.dataset.schema)
+    entries, lanes = {}, dict[tuple[str, bool], list[int]]()
+    for index in validation.run(entrants, heats):
+        entry = _entry(validation, index, heats, rows, noise)
+        if np.isfinite(entry.score):
+            readable = all(outcome.readable for outcome in validation.outcomes(index, heats))
+            lanes.setdefault((validation.candidates[index].trial.model, readable), []).append(index)
+            entries[index] = entry
+
+    def leader(indices: list[int]) -> int:
+        return max(sorted(indices), key=lambda index: entries[index].score)
+
+    def behind(index: int, ahead: int, errors: float) -> bool:
+        one, other = entries[index], entries[ahead]
+        variance = noise.variance(one.influence - other.influence) + noise.unseen(problem.metric)
+        return bool(other.score - one.score > errors * np.sqrt(variance))
+
+    dropped, first = {}, leader(list(entries)) if entries else 0
+    for (_, readable), lane in lanes.items():
+        best = leader(lane)
+        is_lost = behind(best, first, BEHIND_ALL)
+        if readable:
+            rivals = [index for key, other in lanes.items() if key[1] for index in other]
+            is_lost = behind(best, leader(rivals), BEHIND_ALL)
+        for index in lane:
+            if index != best and (is_lost or behind(index, best, BEHIND_FAMILY)):
+                dropped[index] = _dropped(validation, index, heats, entries[index], entries[best])
+    return dropped
+
+
+def _entry(
+    validation: CrossValidation, index: int, heats: list[int], rows: FoldRows, noise: Noise
+) -> _Entry:
+    problem, candidate = validation.problem, validation.candidates[index]
+    raw, metric = validation.raw(index, heats), problem.metric
+    post = rows.finalised(candidate.workflow, raw, problem.decision_for(candidate.trial)).post
+    prediction = post.apply(raw)
+    score = metric.compute(rows.given(prediction))
+    folds = [metric.compute(fold).value for fold in rows.fold_inputs(prediction)]
+    return _Entry(metric.sign * score.value, noise.sums(score), folds)
+
+
+def _dropped(
+    validation: CrossValidation, index: int, heats: list[int], entry: _Entry, best: _Entry
+) -> Trial:
+    metric, scores = validation.problem.metric, np.full(len(validation.folds), np.nan)
+    scores[heats] = entry.fold_scores
+    folds = "1 fold" if len(heats) == 1 else f"{len(heats)} folds"
+    note = (
+        f"After {folds} it stood at {metric.sign * entry.score:.4g}, against "
+        f"{metric.sign * best.score:.4g} for the best of its kind."
+    )
+    found = {"status": "dropped", "note": note, "scores": {metric.name: scores.tolist()}}
+    return validation.candidates[index].trial.model_copy(update=found)

@@ -1,0 +1,67 @@
+"""All the numbers that the verdict's sentences are written from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from foldwise.core.dataset import Schema
+from foldwise.core.formatting import rounded
+from foldwise.core.records import Estimate, Evaluation, Training, Trial
+from foldwise.core.splits import Splits
+from foldwise.metrics import Metric, ScoringInput, mean_and_std, score_all
+
+
+@dataclass(frozen=True)
+class Case:
+    training: Training
+    evaluation: Evaluation
+    splits: Splits
+    schema: Schema
+    metric: Metric
+
+    @property
+    def trials(self) -> list[Trial]:
+        return self.training.trials
+
+    @property
+    def winner(self) -> Trial:
+        return self.trials[self.training.winner]
+
+    @cached_property
+    def held(self) -> ScoringInput:
+        held = self.training.held_out
+        return ScoringInput.of(held, held.prediction, self.schema)
+
+    @cached_property
+    def expected(self) -> dict[str, float]:
+        """The winner's scores on new rows or, without an assessment, on its folds."""
+        test = self.evaluation.test
+        return {name: one.value for name, one in test.items()} if test else score_all(self.held)
+
+    @property
+    def beats_guessing(self) -> bool | None:
+        """Whether the best contender is shown to beat the baseline. None if that is not known."""
+        for index, trial in enumerate(self.trials):
+            if trial.standing == "baseline" and len(self.trials) > 1:
+                if index in (self.training.winner, self.evaluation.reference):
+                    return False
+                if contrast := self.evaluation.contrasts.get(index):
+                    return contrast.outcome == "worse" or self.evaluation.p_values[index] < 0.05
+        return None
+
+    def cv(self, index: int) -> float:
+        return mean_and_std(self.trials[index].scores[self.metric.name])[0]
+
+    def score(self, value: float) -> str:
+        """As in the leaderboard."""
+        return rounded(value, 4)
+
+    def with_interval(self, estimate: Estimate) -> str:
+        if estimate.low is None or estimate.high is None:
+            return self.score(estimate.value)
+        return (
+            f"{self.score(estimate.value)} (95% interval {self.score(estimate.low)} to "
+            f"{self.score(estimate.high)})"
+        )
+
+    def label(self, position: int) -> str:
+        return f"“{self.schema.classes[position]}”"

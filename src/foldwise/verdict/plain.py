@@ -1,0 +1,107 @@
+"""The verdict in everyday words: which model, how well it does, and what drives it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from foldwise.core.formatting import percent, rounded
+from foldwise.core.records import Effect
+from foldwise.verdict.case import Case
+
+MAX_DRIVERS = 3
+# A curve that turns back by less than this share of its range counts as going one way.
+MAX_REVERSAL = 0.2
+
+
+def summary(case: Case) -> list[str]:
+    if case.winner.standing == "baseline":
+        return ["No model here predicts better than always giving the same answer."] * (
+            len(case.trials) > 1
+        )
+    drivers = [] if case.beats_guessing is False else case.training.effects[:MAX_DRIVERS]
+    return [_advice(case), *_performance(case), *(s for e in drivers for s in _direction(case, e))]
+
+
+def _advice(case: Case) -> str:
+    name = case.winner.model
+    about = case.training.about.get(name, "")
+    if case.training.members and not about:
+        about = "a weighted mean of several models" * (name == case.trials[-1].model)
+    model = f"{case.winner.name}: {about}" if about else case.winner.name
+    if case.beats_guessing is False:
+        return (
+            "No model is shown to predict better than guessing, so rely on none. The winner is "
+            f"{model}."
+        )
+    return f"{'The model is' if len(case.trials) == 1 else 'Use'} {model}."
+
+
+def _hundred(share: float) -> str:
+    return percent(share).removesuffix("%").removesuffix(".0")
+
+
+def _performance(case: Case) -> Iterator[str]:
+    scores, schema = case.expected, case.schema
+    where = "On new rows" if case.evaluation.test else "On held-out rows"
+    if reading := case.evaluation.alternative and case.splits.alternative:
+        where = f"For {reading.usual}"
+    if not schema.classes:
+        guess = "the average rate" if schema.named("exposure") else "the average"
+        yield (
+            f"{where} its prediction of “{schema.target}” is typically off by "
+            f"{rounded(scores['mae'])}. Always guessing {guess} is off by "
+            f"{rounded(case.evaluation.guessing['mae'])}."
+        )
+    elif schema.positive is None:
+        commonest = int(case.held.support.argmax())
+        yield (
+            f"{where} it gives {_hundred(scores['accuracy'])} of 100 the right “{schema.target}”. "
+            f"Always guessing {case.label(commonest)} gets "
+            f"{_hundred(case.held.support[commonest])}."
+        )
+    elif not (case.held.prediction.values == schema.positive).any():
+        yield f"{where} it never flags one as {case.label(schema.positive)}: none is likely enough."
+    else:
+        yield (
+            f"{where} it finds {_hundred(scores['recall'])} of 100 whose “{schema.target}” is "
+            f"{case.label(schema.positive)}, and is right for {_hundred(scores['precision'])} of "
+            "100 "
+            f"that it flags. Flagging at random would be right for "
+            f"{_hundred(case.held.support[schema.positive])}."
+        )
+
+
+def _direction(case: Case, effect: Effect) -> Iterator[str]:
+    means, values = np.array(effect.means), effect.values
+    what = (
+        f"the chance of “{effect.label}”"
+        if effect.label
+        else f"the predicted “{case.schema.target}”"
+    )
+    low, high = int(means.argmin()), int(means.argmax())
+
+    def mean(place: int) -> str:
+        return percent(means[place]) if effect.label else rounded(means[place])
+
+    def value(place: int) -> str:
+        found = values[place]
+        return (
+            f"“{found}”"
+            if isinstance(found, str)
+            else rounded(found, 6 if found % 1 == 0 else 3 + 2 * (abs(found) > 1000))
+        )
+
+    if mean(low) == mean(high):
+        return
+    steps = np.diff(means)
+    back = min(steps.clip(0).sum(), -steps.clip(None, 0).sum())
+    if isinstance(values[0], str) or back > MAX_REVERSAL * np.ptp(means):
+        yield (
+            f"By “{effect.feature}”, {what} is highest at {value(high)} ({mean(high)}) and lowest "
+            f"at {value(low)} ({mean(low)})."
+        )
+    else:
+        yield (
+            f"As “{effect.feature}” rises from {value(0)} to {value(-1)}, {what} "
+            f"{'rises' if means[-1] > means[0] else 'falls'} from {mean(0)} to {mean(-1)}."
+        )

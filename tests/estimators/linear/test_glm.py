@@ -19,7 +19,12 @@ from foldwise.estimators import CountRegressor, LogisticClassifier
 from foldwise.estimators.linear import solvers
 from foldwise.estimators.linear.cost import Cost
 from foldwise.estimators.linear.design import Standardised
-from foldwise.estimators.linear.likelihoods import Binomial, Counts, Multinomial, NegativeBinomial
+from foldwise.estimators.linear.likelihoods import (
+    BinomialLikelihood,
+    Counts,
+    MultinomialLikelihood,
+    NegativeBinomial,
+)
 from foldwise.estimators.linear.rows import gather_rows
 
 SOLVERS = ["auto", "gd", "tnc"]
@@ -45,8 +50,8 @@ def assert_optimal(model, X, y, atol):
 @pytest.mark.parametrize(
     "family",
     [
-        Binomial(np.arange(40) % 2 == 0, np.linspace(1, 2, 40)),
-        Multinomial(np.arange(40) % 3, np.linspace(1, 2, 40)),
+        BinomialLikelihood(np.arange(40) % 2 == 0, np.linspace(1, 2, 40)),
+        MultinomialLikelihood(np.arange(40) % 3, np.linspace(1, 2, 40)),
         NegativeBinomial(
             Counts(np.arange(40.0) % 5, np.linspace(0, 1, 40), np.linspace(1, 2, 40)), np.inf
         ),

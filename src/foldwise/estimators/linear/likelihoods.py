@@ -33,7 +33,7 @@ class _Classes:
         self.total_weight = float(weights.sum())
 
 
-class Binomial(_Classes):
+class BinomialLikelihood(_Classes):
     n_equations = 1
 
     def __init__(self, positive: np.ndarray, weights: np.ndarray) -> None:
@@ -58,7 +58,7 @@ class Binomial(_Classes):
         return self._weights[rows] * odds / (1 + odds) ** 2, None
 
 
-class Multinomial(_Classes):
+class MultinomialLikelihood(_Classes):
     def __init__(self, labels: np.ndarray, weights: np.ndarray) -> None:
         super().__init__(labels, weights)
         self.n_equations = int(labels.max()) + 1

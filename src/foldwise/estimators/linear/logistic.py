@@ -15,7 +15,11 @@ from foldwise.core.naming import Naming
 from foldwise.core.private_sklearn import Interval, StrOptions
 from foldwise.estimators.linear.describe import add_note, tabulate
 from foldwise.estimators.linear.glm import GeneralisedLinearModel, PenaltyPath
-from foldwise.estimators.linear.likelihoods import Binomial, Likelihood, Multinomial
+from foldwise.estimators.linear.likelihoods import (
+    BinomialLikelihood,
+    Likelihood,
+    MultinomialLikelihood,
+)
 from foldwise.estimators.linear.rows import WeightedRows
 from foldwise.estimators.linear.uncertainty import without_errors
 from foldwise.estimators.weights import class_weights
@@ -185,10 +189,10 @@ class LogisticClassifier(ClassifierMixin, GeneralisedLinearModel):
         self, labels: np.ndarray, n_classes: int, weights: np.ndarray
     ) -> list[Likelihood]:
         if n_classes == 2:
-            return [Binomial(labels == 1, weights)]
+            return [BinomialLikelihood(labels == 1, weights)]
         if self.multi_class == "ovr":
-            return [Binomial(labels == label, weights) for label in range(n_classes)]
-        return [Multinomial(labels, weights)]
+            return [BinomialLikelihood(labels == label, weights) for label in range(n_classes)]
+        return [MultinomialLikelihood(labels, weights)]
 
     def _follow(self, paths: list[PenaltyPath], training: WeightedRows) -> None:
         strength = self._strength() / paths[0].cost.likelihood.total_weight

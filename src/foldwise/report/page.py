@@ -26,7 +26,7 @@ def write_report(result: Result, drawn: list[Drawn], figures_folder: Path, path:
         by_kind[figure.kind].append(figure)
     training = result.training
     portrayed = [i for i in wording.headline(result, MAX_MODELS) if i in training.summaries]
-    page = _render(
+    page = render(
         "report.html",
         result=result,
         headline=wording.headline(result, MAX_HEADLINES),
@@ -42,12 +42,12 @@ def write_report(result: Result, drawn: list[Drawn], figures_folder: Path, path:
 def summary_html(result: Result) -> str:
     """A fragment whose styles stay within it and follow the notebook's colours."""
     headline = wording.headline(result, MAX_IN_SUMMARY)
-    return _render("summary.html", result=result, headline=headline)
+    return render("summary.html", result=result, headline=headline)
 
 
 def write_index(results: dict[str, Result], path: Path) -> None:
     """Link ``<name>/report.html`` for each study."""
-    path.write_text(_render("index.html", results=results), encoding="utf-8", newline="\n")
+    path.write_text(render("index.html", results=results), encoding="utf-8", newline="\n")
 
 
 def _image(folder: Path, figure: Drawn) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def _image(folder: Path, figure: Drawn) -> dict[str, Any]:
     return {"data": base64.b64encode(path.read_bytes()).decode(), "width": width, "height": height}
 
 
-def _render(template: str, **values: Any) -> str:
+def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(**values)
 
 

@@ -14,7 +14,7 @@ def fit(mode: str, target: str, metric: str) -> None:
     kind = "regression" if metric == "rmse" else None
     predictor = TabularPredictor(target, kind, metric, path=mode, verbosity=0)
     bagging = {"num_bag_folds": 5} if mode == "bagged" else {}
-    predictor.fit(pd.read_csv("train.csv"), num_cpus=2, **bagging)
+    predictor.fit(pd.read_csv("train.csv"), **bagging)
 
 
 def predict(mode: str) -> None:

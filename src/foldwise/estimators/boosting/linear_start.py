@@ -24,7 +24,7 @@ def fit_slopes(
     from sklearn.linear_model import RidgeCV  # slow to import, and not needed to predict
 
     rows = rows[:: 1 + len(rows) // _MAX_ROWS]
-    cells, weights = columns[np.ix_(free, rows)], weights[rows]
+    cells, weights = columns[np.ix_(np.asarray(free), rows)], weights[rows]
     low, high = np.fmin.reduce(cells, axis=1), np.fmax.reduce(cells, axis=1)
     varies = low < high
     if not varies.any():

@@ -86,7 +86,8 @@ class Trainer:
         booster = lightgbm.Booster(self._parameters(settings), self.train)
         if self.held is not None:
             booster.add_valid(self.held, "held")
-        kept, seen, losses = {}, {}, []
+        kept, seen = {}, {}
+        losses: list[float] = []
         attempts = best = best_rounds = 0
         for limit in sorted(limits):
             while attempts < limit and len(losses) - best <= settings["n_iter_no_change"]:

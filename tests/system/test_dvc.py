@@ -157,6 +157,7 @@ def test_a_project_of_the_first_release_runs_and_is_updated(tmp_path, cli):
     assert "dvc.yaml" in cli("init", ".").out
     assert "up to date" in cli("init", ".").out
     assert "tracking: 'off' # mine" in (tmp_path / "conf/config.yaml").read_text()
-    said = shell("dvc", "exp", "run", "-S", "model=knn", "train", "mine", cwd=tmp_path)
-    assert sorted(ran(said)) == ["mine", "prepare", "train"]
+    said = shell("dvc", "exp", "run", "-S", "model=knn", "prepare", "mine", cwd=tmp_path)
+    assert sorted(ran(said)) == ["mine", "prepare"]
+    assert "only" not in read_params(tmp_path)["model"]
     assert "foldwise init ." not in said

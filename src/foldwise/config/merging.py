@@ -31,10 +31,11 @@ def _merged(old: Any, new: Any, own: Any, name: Any = None) -> Any:
     """Change ``own`` in place where possible, since it carries the user's comments."""
     if all(isinstance(one, dict) for one in (old, new, own)):
         for key in [*new, *(key for key in old if key not in new)]:
-            value = _merged(*(one.get(key, _ABSENT) for one in (old, new, own)), key)
+            was, shipped, mine = (one.get(key, _ABSENT) for one in (old, new, own))
+            value = _merged(was, shipped, mine, key)
             if value is _ABSENT:
                 own.pop(key, None)
-            elif value is not own.get(key, _ABSENT):
+            elif value is not mine:
                 own[key] = value
         return own
     if name in _OF_ENTRIES and all(isinstance(one, list) for one in (old, new, own)):

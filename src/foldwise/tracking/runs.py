@@ -75,8 +75,8 @@ def _log_scores(group: RunGroup, result: Result) -> dict[int, Any]:
             status = "FINISHED" if trial.scored else "FAILED"
             group.fill(runs[index], _metrics(result, index), params, status)
     metric = result.training.metric
-    scores = [f"cv_{metric}_mean", f"cv_{metric}_std", f"test_{metric}"]
-    save_view(group.client, group.experiment.id, scores, ["role", "rank"])
+    # On a laptop, a fourth column would push the winner's mark off the screen.
+    save_view(group.client, group.experiment.id, [f"cv_{metric}_mean", f"test_{metric}"], ["role"])
     return runs
 
 

@@ -13,8 +13,8 @@ def tile(files: Sequence[Path]) -> Image.Image:
     """Set whole pictures in rows, so that each keeps its title and its key."""
     pictures = []
     for file in files:
-        with Image.open(file) as picture:
-            pictures.append(picture.convert("RGB"))
+        with Image.open(file) as opened:
+            pictures.append(opened.convert("RGB"))
     columns = len(files) if len(files) <= 3 else math.ceil(math.sqrt(len(files)))
     for picture in pictures:
         picture.thumbnail((MAX_WIDTH // columns, picture.height), Image.Resampling.BICUBIC)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from measure import Race
-from neighbors import table, within
+from neighbors import table, wage_race, within
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC, SVR, LinearSVC
 from sweeps import Table, search
@@ -50,3 +50,5 @@ def races() -> Iterator[Race]:
     yield race("RBF regression, 6 C × 3 γ, 2,000 × 20", SVMRegressor(), SVR(), data, 3)
     data = table(100_000, 20)
     yield race("linear SVM, 6 C, 100,000 × 20", LinearSVMClassifier(), LinearSVC(), data, 2)
+    grid = {"C": CS, "gamma": [0.01, 0.05, 0.2]}
+    yield wage_race(rbf, (SVMClassifier(), SVC()), grid, 15, 0.002)

@@ -14,7 +14,7 @@ from sklearn.svm import SVC, SVR
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.estimators import SVMClassifier, SVMRegressor
-from foldwise.estimators.svm import expansion, kernel, machine
+from foldwise.estimators.svm import expansion, kernel, machine, pairs
 from foldwise.estimators.svm.one_vs_one import class_margins
 
 KERNELS = [{"kernel": "rbf"}, {"kernel": "linear"}, {"kernel": "poly", "degree": 2, "coef0": 1.0}]
@@ -134,6 +134,24 @@ def test_work_is_done_once_per_kernel_and_ignored_parameters_cost_nothing(monkey
     calls.clear()
     SVMClassifier(probability=True).fit(X, y)
     assert [calls.count(name) for name in ("Gram", "solve_pairs")] == [1, 6]
+
+
+@pytest.mark.parametrize("name", ["rbf", "linear"])
+@pytest.mark.parametrize("megabytes", [0.2, 100])
+def test_many_small_classes_agree_with_libsvm_in_one_compiled_loop(name, megabytes, monkeypatch):
+    rng = np.random.default_rng(0)
+    y = rng.integers(40, size=600)
+    X = rng.normal(size=(40, 5))[y] + rng.normal(size=(600, 5)) + 3
+    monkeypatch.delattr(pairs, "solve_dual")
+    with config_context(working_memory=megabytes):
+        ours = SVMClassifier(kernel=name).fit(X, y)
+    theirs = SVC(kernel=name, decision_function_shape="ovo", tol=1e-6).fit(X, y)
+    table = np.full((50, 40, 40), np.inf)
+    first, second = np.triu_indices(40, 1)
+    table[:, first, second] = theirs.decision_function(X[:50])
+    table[:, second, first] = -table[:, first, second]
+    found, rivals = ours.decision_function(X[:50]), np.arange(40) != ours.predict(X[:50])[:, None]
+    np.testing.assert_allclose(found[rivals], table.min(axis=2)[rivals], atol=0.03)
 
 
 def test_a_matrix_beyond_the_budget_is_never_made():

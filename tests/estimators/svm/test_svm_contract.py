@@ -92,6 +92,29 @@ def test_the_memory_budget_changes_no_answer(kind, n_classes):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+def test_weights_equal_repeated_rows(kind):
+    X, y = tied_table()
+    X[:100] += np.random.default_rng(0).normal(size=(100, 6))
+    weights = np.arange(200) % 3 + 1
+    model = kind(class_weight="balanced", probability=True) if kind in CLASSIFIERS else kind()
+    if kind is LandmarkSVMClassifier:
+        model.set_params(n_landmarks=30)
+    weighted = clone(model).fit(np.r_[X + 9, X], np.r_[y + 9, y], np.r_[0 * weights, weights])
+    repeated = clone(model).fit(X.repeat(weights, axis=0), y.repeat(weights))
+    method = "predict_proba" if kind in CLASSIFIERS else "predict"
+    np.testing.assert_allclose(*(getattr(fit, method)(X) for fit in (weighted, repeated)))
+    assert min(weighted.summarize(X, y, Naming(), True).get("support", [200])) >= 200
+
+
+@pytest.mark.parametrize("kind", CLASSIFIERS)
+def test_a_class_with_no_weight_is_never_predicted(kind):
+    X, y = tied_table()
+    model = kind(class_weight={1: 0}, probability=True).fit(X, y)
+    model.check_state()
+    assert set(model.predict(X)) == set(model.predict_proba(X).argmax(axis=1)) == {0, 2}
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_threads_change_no_answer(kind):
     X, y = tied_table()
     with ThreadPoolExecutor(3) as pool:

@@ -25,8 +25,7 @@ def as_table(X: Any, categories: Categories | None = None) -> pd.DataFrame | np.
         return X
     if categories and any(levels is not None for levels in categories):
         return pd.DataFrame(check_array(X, dtype=object, ensure_all_finite=False))
-    ready = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
-    if ready and not np.isinf(X).any():  # the full check takes longer than a few rows do
+    if _is_ready(X):
         return X
     return check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", input_name="X")
 
@@ -41,10 +40,18 @@ def encode(X: pd.DataFrame | np.ndarray, categories: Categories) -> np.ndarray:
     """Return a line of floats for each column, with NaN for missing cells."""
     if isinstance(X, np.ndarray):
         return np.array(X.T, order="C")
+    if all(levels is None for levels in categories) and _is_ready(numbers := X.to_numpy()):
+        return np.array(numbers.T, order="C")
     columns = np.empty(X.shape[::-1])
     for line, (_, cells), levels in zip(columns, X.items(), categories, strict=True):
         line[:] = _numbers(cells) if levels is None else _codes(cells, levels)
     return columns
+
+
+def _is_ready(X: Any) -> bool:
+    """Recognise plain numbers, since the general road takes far longer than a few rows do."""
+    plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
+    return plain and not np.isinf(X).any()
 
 
 def _categories_of(cells: pd.Series) -> list[Any] | None:

@@ -44,7 +44,7 @@ def check_variants(variants: Sequence[S]) -> S:
     for variant in variants:
         check_parameters(variant)
         for name in _LINKS:
-            vars(variant).pop(name, None)
+            variant.__dict__.pop(name, None)
     return variants[0]
 
 
@@ -56,7 +56,7 @@ def copy_inputs(variants: Sequence[SiblingEstimator], *names: str) -> None:
             if name in learned:
                 setattr(variant, name, learned[name])
             else:
-                vars(variant).pop(name, None)
+                variant.__dict__.pop(name, None)
 
 
 def link_siblings(variants: Sequence[SiblingEstimator], shared: Any = None) -> None:

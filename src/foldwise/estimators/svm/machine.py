@@ -129,7 +129,9 @@ class KernelMachine(SVM):
         self, kernel: Kernel, solution: DualSolution, rows: DistinctRows, owners: np.ndarray
     ) -> None:
         """Store the support vectors. Equal rows share their coefficient by their weights."""
-        support = np.flatnonzero(solution.coefs.any(axis=0)[rows.merged] & (rows.given > 0))
+        support = np.flatnonzero(
+            np.take(solution.coefs.any(axis=0), rows.merged) & (rows.given > 0)
+        )
         support = support[owners[rows.merged[support]].argsort(kind="stable")]
         merged = rows.merged[support]
         self.kernel_, self._precise = dict(vars(kernel)), solution.precise

@@ -39,7 +39,7 @@ from .growing import grow
 from .layout import CART, NONE, UNLIMITED, SplitRule, TrainingTable, Tree
 from .routing import answer, level_ties
 from .sorting import sort_columns
-from .wording import Wording, empty_branches
+from .wording import TreeWording, empty_branches
 
 MAX_NODES_SHOWN = 40
 MAX_DEPTH_SHOWN = 6
@@ -266,9 +266,11 @@ class BaseTree(SiblingEstimator, ABC):
         if not self.__sklearn_is_fitted__():  # the full check is slow beside a small prediction
             check_is_fitted(self)
 
-    def _wording(self, naming: Naming | None) -> Wording:
+    def _wording(self, naming: Naming | None) -> TreeWording:
         self._require_fit()
-        return Wording(self, self.tree_, self.categories_, self._method != CART, naming or Naming())
+        return TreeWording(
+            self, self.tree_, self.categories_, self._method != CART, naming or Naming()
+        )
 
     def _training_table(
         self, X: Any, y: Any, sample_weight: Any, reset: bool

@@ -32,7 +32,7 @@ def empty_branches(nodes: np.ndarray, categories: Categories, blends: bool) -> n
     return np.where(by_value, levels[nodes["feature"]] - nodes["children"], 0)
 
 
-class Wording:
+class TreeWording:
     """``blends`` marks ID3 and C4.5: a branch for each category, and all for a missing cell."""
 
     def __init__(

@@ -11,6 +11,7 @@ import foldwise
 from foldwise.config import stage_code
 from foldwise.config.params import read_params
 from foldwise.config.stage_code import STAGES
+from foldwise.store.studies import read_training
 
 # Makes each stage's processes list the modules that they really imported.
 WITNESS = """
@@ -133,8 +134,10 @@ def test_a_project_with_awkward_names_and_its_own_estimator(tmp_path):
     )
     shell("git", "add", ".", cwd=other)
     shell("dvc", "exp", "run", "-S", "model=own", "train", cwd=other)
+    before = read_training(other / "results")[0].trials[0].scores
     (other / "own_helper.py").write_text("ROWS = 30\n")
     assert ran(shell("dvc", "repro", "train", cwd=other)) == ["train"]
+    assert read_training(other / "results")[0].trials[0].scores["roc_auc"] != before["roc_auc"]
 
 
 def test_a_project_of_the_first_release_runs_and_is_updated(tmp_path, cli):

@@ -13,6 +13,7 @@ from urllib.request import url2pathname
 
 import numpy as np
 import pandas as pd
+import pytest
 from PIL import Image
 from support import ROOT, board, customers, free_port, query, runs, serving, shell, start
 
@@ -117,7 +118,10 @@ def test_a_search_is_logged_served_moved_and_logged_again(tmp_path):
     with serving(*serve, port=port, cwd=home):
         body = {"dataframe_records": json.loads(rows.to_json(orient="records"))}
         served = json.loads(fetch(port, "invocations", body))["predictions"]
-    expected = foldwise.load(home / "results").table(rows)
+    with pytest.warns(UserWarning, match="unlike the training rows"):
+        expected = foldwise.load(home / "results").table(rows)
+    assert "plan" in served[0]["warning"]
+    assert "'warning'" in (local(model) / "MLmodel").read_text().replace('"', "'")
     assert [row["prediction"] for row in served] == list(expected.prediction)
     assert {row["prediction"] for row in served} == {0, 7}
     np.testing.assert_allclose([row["p_7"] for row in served], expected.p_7)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple, TextIO
 
 import pyarrow as pa
@@ -90,12 +90,8 @@ def _row(number: int, line: str, attributes: list[Attribute]) -> list[str]:
 def read_arff(stream: TextIO) -> Iterator[RawTable]:
     stripped = ((number, line.strip()) for number, line in enumerate(stream, 1))
     lines = ((number, line) for number, line in stripped if line and line[0] != "%")
-    attributes = []
-    for number, line in lines:
-        if line.lower().startswith("@data"):
-            break
-        if not line.lower().startswith("@relation"):
-            attributes.append(_attribute(number, line))
+    head = takewhile(lambda numbered: not numbered[1].lower().startswith("@data"), lines)
+    attributes = [_attribute(number, line) for number, line in islice(head, 1, None)]
     names = [attribute.name for attribute in attributes]
     declared = {index: each.type for index, each in enumerate(attributes) if each.type}
     while True:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from foldwise.core.dataset import ColumnType
 
 TEXT = pa.large_string()
+THREADS = min(8, pa.cpu_count())
 PADDING = " \t\r\n\0\x1a\xa0\u2009\u202f\u3000\u200b\ufeff"
 SHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
 ALWAYS_MISSING = ["", "?", *SHEET_ERRORS]
@@ -45,9 +46,9 @@ class RawTable:
 
 
 def whole(cells: Any) -> pa.Array:
-    if isinstance(cells, pa.ChunkedArray):
-        return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
-    return cells
+    if not isinstance(cells, pa.ChunkedArray):
+        return cells
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
 
 
 def is_stored_number(cells: pa.Array) -> bool:

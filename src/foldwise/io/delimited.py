@@ -19,7 +19,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.io.cells import TEXT, RawTable, counted, quote
+from foldwise.io.cells import TEXT, THREADS, RawTable, counted, quote
 from foldwise.io.dialect import SEPARATORS, find_quote, find_separator, named_separator, split_lines
 from foldwise.io.header import HEAD_ROWS, Expected, Header, Row, find_header
 from foldwise.io.options import DataOptions
@@ -105,15 +105,22 @@ class _Blocks:
 
     def parse(self, start: bytes) -> Iterator[list[Any]]:
         """Yield the columns of each block. ``start`` holds the data rows that were read ahead."""
-        blocks = self._read(start)
-        if self.plain:
-            yield from self._side_by_side(blocks)
+        if not self.plain:
+            for block in self._read(start):
+                repeats = any(line in block for line in self.header_lines)
+                if columns := None if repeats else self._regular(block):
+                    self.line += len(columns[0])
+                yield columns or self._irregular(_decoded(block))
             return
-        for block in blocks:
-            repeats = any(line in block for line in self.header_lines)
-            if columns := None if repeats else self._regular(block):
-                self.line += len(columns[0])
-            yield columns or self._irregular(_decoded(block))
+        # With no irregular block to allow for, the stream may be read ahead.
+        with ThreadPoolExecutor(THREADS) as pool:
+            started = (pool.submit(self._regular, block) for block in self._read(start))
+            waiting = deque(islice(started, 2 * THREADS))
+            while waiting:
+                if (columns := waiting.popleft().result()) is None:
+                    raise NotPlainError
+                waiting.extend(islice(started, 1))
+                yield columns
 
     def _read(self, start: bytes) -> Iterator[bytes]:
         """Yield blocks that end in a line feed, without the blank lines that end the file."""
@@ -124,18 +131,6 @@ class _Blocks:
             start = b""
         if block := (start + block).rstrip(b"\r\n"):
             yield block + b"\n"
-
-    def _side_by_side(self, blocks: Iterator[bytes]) -> Iterator[list[Any]]:
-        """With no irregular block to allow for, the stream may be read ahead."""
-        threads = min(8, pa.cpu_count())
-        with ThreadPoolExecutor(threads) as pool:
-            started = (pool.submit(self._regular, block) for block in blocks)
-            waiting = deque(islice(started, 2 * threads))
-            while waiting:
-                if (columns := waiting.popleft().result()) is None:
-                    raise NotPlainError
-                waiting.extend(islice(started, 1))
-                yield columns
 
     def _regular(self, block: bytes) -> list[Any] | None:
         data, quoted = np.frombuffer(block, np.uint8), self.quote.encode() in block
@@ -164,10 +159,10 @@ class _Blocks:
                 yield from more
 
         reader = split_lines(running_on(), self.separator, self.quote)
-        rows, starts, width = [], [], len(self.header.names)
+        rows, starts = [], []
         while (start := reader.line_num) < len(lines):
             try:
-                row = next(reader)
+                rows.append(row := next(reader))
                 if reader.line_num > start + 1 or (row and "\n" in row[-1]):
                     source = lines[start : reader.line_num]
                     list(split_lines(source, self.separator, self.quote, strict=True))
@@ -176,18 +171,17 @@ class _Blocks:
                     f"A quotation mark in line {self.line + start + 1} is never closed: "
                     f"{quote(lines[start].strip())}. Close it or remove it."
                 ) from None
-            rows.append(row)
             starts.append(start)
-        rows = [
-            row if len(row) == width else self._refit(row, self.line + start + 1, lines[start])
-            for row, start in zip(self.header.blank_repeats(rows), starts, strict=True)
-        ]
+        placed = zip(self.header.blank_repeats(rows), starts, strict=True)
+        rows = [self._refit(row, self.line + start + 1, lines[start]) for row, start in placed]
         self.line += reader.line_num
         return [pa.array([c or None for c in cells], TEXT) for cells in zip(*rows, strict=True)]
 
     def _refit(self, row: Row, number: int, line: str) -> Row:
         """Only blanks, and cells under no name, may be added to a row or cut from it."""
         names, width = self.header.names, len(self.header.names)
+        if len(row) == width:
+            return row
         if not "".join(row).strip(" \t\x1a") or line.startswith("```"):
             return [""] * width
         if any(names) and not any(names[len(row) :]) and not "".join(row[width:]).strip():
@@ -211,13 +205,10 @@ def read_delimited(
     mark = '"' if expected.format_1 or separator == "'" else find_quote(head)
     separator = separator or find_separator(head, mark, expected) or _ONE_COLUMN
     reader = split_lines(head, separator, mark)
-    rows, ends = [], [0]
-    for row in reader:
-        rows.append(row)
-        ends.append(reader.line_num)
-    header = find_header(rows, options, expected)
-    above, start = head[: ends[header.start]], "".join(head[ends[header.start] :])
-    body = rows[header.start :]
+    parsed_head = [(row, reader.line_num) for row in reader]
+    header = find_header([row for row, _ in parsed_head], options, expected)
+    above = head[: parsed_head[header.start - 1][1] if header.start else 0]
+    start, body = "".join(head[len(above) :]), [row for row, _ in parsed_head[header.start :]]
     in_doubt = separator == "," and not start.startswith(mark)
     names = header.names = _fit_header(header.names, body, in_doubt)
     name = next((name for name, known in SEPARATORS.items() if known == separator), None)

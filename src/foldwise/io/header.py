@@ -39,8 +39,7 @@ class Expected:
     format_1: bool = False
 
     def found_in(self, row: Row) -> bool:
-        cells = {fold(cell) for cell in row}
-        return bool(self.names) and 2 * len(self.names & cells) > len(self.names)
+        return 2 * len(self.names.intersection(map(fold, row))) > len(self.names)
 
 
 @dataclass
@@ -109,14 +108,10 @@ class _Head:
         """Under a header: units over all the values, and no label in any other column."""
         if index + 1 >= len(self.rows) or len(self.rows[index]) != self.width or self.width < 2:
             return False
-        marked = [bool(_UNIT_MARK.fullmatch(cell)) for cell in self.rows[index]]
-        words = {c for c in self.valued if is_word(self.rows[index][c]) and not marked[c]}
-        fits = all(mark or column in words for column, mark in enumerate(marked))
-        return (
-            bool(self.valued)
-            and fits
-            and all(_UNIT.search(self.rows[index][c]) or len(words) > 1 for c in words)
-        )
+        row = self.rows[index]
+        words = [column for column, cell in enumerate(row) if not _UNIT_MARK.fullmatch(cell)]
+        fits = all(column in self.valued and is_word(row[column]) for column in words)
+        return bool(self.valued and fits and (len(words) != 1 or _UNIT.search(row[words[0]])))
 
     def all_words(self, index: int) -> bool:
         return all(is_word(cell) for cell in self.rows[index][:_COLUMNS_JUDGED] if cell)
@@ -154,21 +149,17 @@ class _Head:
     def counts_up(self, index: int) -> bool:
         """Columns may be named 0, 1, 2 or 2019, 2020, 2021."""
         numbers = [int(cell) for cell in self.rows[index] if cell.isdecimal() and len(cell) < 7]
-        return (
-            len(numbers) >= max(2, len(self.valued) - 1)
-            and (numbers[0] == 0 or 1900 <= numbers[0] <= 2100)
-            and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
-            and not any(cell for cell in self.rows[index] if "." in cell and is_number(cell))
-        )
+        if len(numbers) < max(2, len(self.valued) - 1) or numbers[0] not in (0, *range(1900, 2101)):
+            return False
+        fractions = any("." in cell and is_number(cell) for cell in self.rows[index])
+        return not fractions and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
 
     def is_header(self, index: int) -> bool:
         if self.words_over_values(index):
             return True
-        if self.valued:
-            unnamed = not any(self.rows[index][c : c + 1] != [""] for c in self.valued)
-            if not (self.counts_up(index) or (unnamed and not self.rows[index][0])):
-                return False
-        return not self.recurs(index)
+        row = self.rows[index]
+        unnamed = not row[0] and all(row[column : column + 1] == [""] for column in self.valued)
+        return (not self.valued or unnamed or self.counts_up(index)) and not self.recurs(index)
 
 
 def _first_row(head: _Head, after_gap: Sequence[bool], expected: Expected) -> tuple[int, bool]:
@@ -221,8 +212,7 @@ def find_header(rows: Sequence[Row], options: DataOptions, expected: Expected) -
     index, has_header = _first_row(head, after_gap, expected)
     if options.skip_rows is not None and index:
         index, has_header = 0, head.is_header(0)
-    if options.header is not None:
-        has_header = options.header
+    has_header = has_header if options.header is None else options.header
     names, top, end, notes = head.rows[index], index, index + 1, []
     if has_header and not expected.format_1:
         above = head.rows[index - 1] if index and not after_gap[index] else []
@@ -234,10 +224,8 @@ def find_header(rows: Sequence[Row], options: DataOptions, expected: Expected) -
                 names = _joined(names, head.rows[end], lower_leads=False)
             end += 1
     if top:
-        notes.append(
-            f"Skipped {counted(top, 'row')} above the table, starting with "
-            f"{quote(' '.join(filter(None, head.rows[0])))} (data.skip_rows sets how many)."
-        )
+        title = f"starting with {quote(' '.join(filter(None, head.rows[0])))}"
+        notes += [f"Skipped {counted(top, 'row')} above the table, {title} (see data.skip_rows)."]
     if not has_header:
         notes.append(
             "The first row is data, so the columns are named column_1, column_2 and so on "

@@ -14,16 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foldwise.io.cells import (
-    MISSING_WORDS,
-    TEXT,
-    as_text,
-    blank_out,
-    encode,
-    is_stored_number,
-    spread,
-    text_bytes,
-)
+from foldwise.io.cells import MISSING_WORDS, blank_out, encode, is_stored_number, spread, text_bytes
 from foldwise.io.scan import Cell, Marks, Scan, first_cell
 
 _GAPS = " \xa0\u2009\u202f'’"
@@ -49,7 +40,7 @@ _BODY = {
 _PROVES_POINT = re.compile(r"-?(?:\d*\.(?:\d{0,2}|\d{4,})|0\.\d+)")
 _DIGITS_AS_NINES = bytes.maketrans(b"012345678", b"999999999")
 _FULL_WIDTH = re.compile("[０-９]")
-_EXACT_INTEGERS = 2**53
+_ZEROS = pa.array(["0", "0.0", "0,0", "0.00", "0,00"])
 
 
 class Spelling(NamedTuple):
@@ -64,24 +55,20 @@ class Spelling(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _judge(shape: str, scaled: bool = True) -> Spelling:
-    found = _SHAPE.fullmatch(shape)
-    signs = (
-        [sign for sign in found.group("open", "sign", "inner", "minus") if sign] if found else []
-    )
-    if not found or shape.count("(") != shape.count(")") or len(signs) > 1:
+    if not (found := _SHAPE.fullmatch(shape)):
         return Spelling()
-    body, currency, scale, unit = (
-        found[key] or "" for key in ("body", "currency", "scale", "unit")
-    )
+    opening, sign, currency, inner, body, minus, scale, unit, _ = found.groups("")
+    signs = opening + sign + inner + minus
+    if len(signs) > 1 or shape.count("(") != shape.count(")"):
+        return Spelling()
     # After money, m is millions and not metres.
     times = _SCALES.get((scale or (currency and unit)).strip().lower(), 1) if scaled else 1
-    unit = currency or unit or ("" if scaled else scale.strip())
     return Spelling(
         conventions=tuple(name for name, pattern in _BODY.items() if pattern.fullmatch(body)),
         marks="".join(mark for mark in ".," + _GAPS if mark in body),
         cut=(found.start("body"), len(shape) - found.end("body")),
-        factor=times if signs in ([], ["+"]) else -times,
-        unit=unicodedata.normalize("NFKC", unit),
+        factor=times if signs in ("", "+") else -times,
+        unit=unicodedata.normalize("NFKC", currency or unit or ("" if scaled else scale.strip())),
     )
 
 
@@ -90,8 +77,7 @@ def singular(unit: str) -> str:
 
 
 def is_number(cell: str) -> bool:
-    if _FULL_WIDTH.search(cell):
-        cell = unicodedata.normalize("NFKC", cell)
+    cell = unicodedata.normalize("NFKC", cell) if _FULL_WIDTH.search(cell) else cell
     return bool(_judge(cell.encode().translate(_DIGITS_AS_NINES).decode()).conventions)
 
 
@@ -102,43 +88,31 @@ def is_currency(unit: str) -> bool:
 def scan_numbers(cells: pa.Array, marks: Marks, scaled: bool = True) -> Scan:
     """Try a column as numbers. With ``scaled``, 1.2k is 1200."""
     if pa.types.is_duration(cells.type):
-        scan = _known(cells.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
-    elif is_stored_number(cells):
-        scan = _known(cells.to_numpy(zero_copy_only=False).astype(np.float64, copy=False))
+        cells = pa.array(np.asarray(cells) / np.timedelta64(1, "s"))
+    if is_stored_number(cells):
+        values = cells.to_numpy(zero_copy_only=False).astype(np.float64, copy=False)
+        scan = Scan("number", lambda _: values)
     else:
-        scan = _scan_plain(as_text(cells)) or _scan_shapes(cells, marks, scaled)
+        scan = _scan_plain(cells) or _scan_shapes(blank_out(cells, marks.gaps), marks.strip, scaled)
     if gaps := [float(mark) for mark in marks.missing if re.fullmatch(r"-?\d+(\.\d+)?", mark)]:
         read = scan.read
         scan.read = lambda convention: np.where(np.isin(v := read(convention), gaps), np.nan, v)
     return scan
 
 
-def _known(values: np.ndarray) -> Scan:
-    return Scan("number", lambda _: values)
-
-
-def _floats(text: pa.Array) -> np.ndarray:
-    return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
-
-
 def _scan_plain(text: pa.Array) -> Scan | None:
     """The common case, in one pass: numbers as a program writes them."""
-    head = text[:16].to_pylist()
     try:
-        if len(text) > 2000:  # Arrow is slow to fail on many cells
-            _floats(text[:500])
-        values = _floats(text)
-    except pa.ArrowInvalid:
+        text[:200].cast(pa.float64())  # Arrow is slow to fail on many cells
+        values = np.asarray(text.cast(pa.float64()))
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
-    scan = _known(values)
-    for position, cell in enumerate(head):
+    for position, cell in enumerate(text[:16].to_pylist()):
         if cell and _PROVES_POINT.fullmatch(cell):
-            scan.proofs["point"] = Cell(position, cell)
-            return scan
+            return Scan("number", lambda _: values, proofs={"point": Cell(position, cell)})
     if (text_bytes(text)[1] == ord(".")).any():
         return None
-    scan.codes = _are_codes(text, values)
-    return scan
+    return Scan("number", lambda _: values, codes=_are_codes(text, values))
 
 
 def _are_codes(digits: pa.Array, values: np.ndarray) -> bool:
@@ -147,108 +121,85 @@ def _are_codes(digits: pa.Array, values: np.ndarray) -> bool:
     lengths = np.diff(offsets)
     zeros = np.count_nonzero(data[offsets[:-1][lengths > 1]] == ord("0"))
     padded = zeros and (zeros >= max(2, len(digits) / 20) or np.ptp(lengths[lengths > 0]) == 0)
-    named = padded or (np.abs(values) >= _EXACT_INTEGERS).any()
+    named = padded or (np.abs(values) >= 2**53).any()
     return bool(named and ((data >= ord("0")) & (data <= ord("9"))).all())
 
 
-def _shapes(text: pa.Array) -> tuple[np.ndarray, list[str]]:
+def _scan_shapes(text: pa.Array, strip: bool, scaled: bool) -> Scan:
     offsets, data = text_bytes(text.fill_null(""))
     nines = pa.py_buffer(data.tobytes().translate(_DIGITS_AS_NINES))
-    shaped = pa.Array.from_buffers(TEXT, len(text), [None, pa.py_buffer(offsets), nines])
-    codes, shapes = encode(shaped)
-    return codes, shapes.to_pylist()
-
-
-def _scan_shapes(cells: pa.Array, marks: Marks, scaled: bool) -> Scan:
-    text = blank_out(cells, marks.gaps)
-    codes, spellings = _shapes(text)
-    if any(_FULL_WIDTH.search(spelling) for spelling in spellings):
-        return _scan_shapes(pc.utf8_normalize(text, "NFKC"), marks, scaled)
-    shapes = [_judge(spelling, scaled) for spelling in spellings]
-    if marks.strip:
-        unread = ~spread([bool(shape.conventions) for shape in shapes], codes, False)
-        text = pc.if_else(unread, pc.replace_substring_regex(text, ONE_NUMBER, r"\1"), text)
-        codes, spellings = _shapes(text)
-        shapes = [_judge(spelling, scaled)._replace(unit="") for spelling in spellings]
-    zero = np.zeros(len(text), bool)
-    if any(shape.unit for shape in shapes):  # nothing is nothing in any unit
-        zero = np.asarray(pc.is_in(text, pa.array(["0", "0.0", "0,0", "0.00", "0,00"], TEXT)))
+    shaped = pa.Array.from_buffers(text.type, len(text), [None, pa.py_buffer(offsets), nines])
+    codes, distinct = encode(shaped)
+    if pc.any(pc.match_substring_regex(distinct, _FULL_WIDTH.pattern)).as_py():
+        return _scan_shapes(pc.utf8_normalize(text, "NFKC"), strip, scaled)
+    shapes = [_judge(shape, scaled) for shape in distinct.to_pylist()]
+    if strip:
+        read = spread([bool(shape.conventions) for shape in shapes], codes, False)
+        bare = pc.if_else(read, text, pc.replace_substring_regex(text, ONE_NUMBER, r"\1"))
+        if not bare.equals(text):
+            return _scan_shapes(bare, strip, scaled)
+        shapes = [shape._replace(unit="") for shape in shapes]
+    zero = np.asarray(pc.is_in(text, _ZEROS))  # nothing is nothing in any unit
     unit = _main_unit(shapes, np.bincount(codes[~zero], minlength=len(shapes)))
     units = {unit, ""} if is_currency(unit) else {singular(unit)}
     fits = spread([bool(s.conventions) and singular(s.unit) in units for s in shapes], codes, False)
-    absent = spread([not spelling or _is_missing(spelling) for spelling in spellings], codes, False)
+    # Accountants' sheets put the currency before their dash.
+    words = [re.sub(rf"^{_CURRENCY}\s*", "", shape).casefold() for shape in distinct.to_pylist()]
+    absent = spread([not word or word in MISSING_WORDS for word in words], codes, False)
     codes = np.where(fits | zero, codes, -1)
     strays = np.flatnonzero((codes < 0) & ~absent)
     scan = Scan("number", partial(_convert, text, codes, shapes), strays, unit=unit)
-    used = [shapes[code] for code in np.flatnonzero(np.bincount(codes + 1)[1:])]
-    scan.parsing["scaled"] = any(abs(shape.factor) > 1 for shape in used)
-    _weigh_marks(scan, text, codes, shapes, used)
-    if not unit and not any(shape.marks for shape in used):
-        scan.codes = _are_codes(text.filter(fits), scan.read(None))
+    _weigh_marks(scan, text, codes, shapes)
     return scan
-
-
-def _is_missing(spelling: str) -> bool:
-    """Accountants' sheets put the currency before their dash."""
-    return re.sub(rf"^{_CURRENCY}\s*", "", spelling).casefold() in MISSING_WORDS
 
 
 def _main_unit(shapes: list[Spelling], counts: np.ndarray) -> str:
     totals: Counter[str] = Counter()
     for shape, count in zip(shapes, counts, strict=True):
-        if shape.conventions:
-            totals[shape.unit] += count
+        totals[shape.unit] += count * bool(shape.conventions)
     if any(map(is_currency, totals)):
-        totals.pop("", None)
-    return max(totals, key=totals.__getitem__, default="")
+        del totals[""]
+    return max(+totals, key=totals.__getitem__, default="")
 
 
-def _weigh_marks(
-    scan: Scan, text: pa.Array, codes: np.ndarray, shapes: list[Spelling], used: list[Spelling]
-) -> None:
+def _weigh_marks(scan: Scan, text: pa.Array, codes: np.ndarray, shapes: list[Spelling]) -> None:
     """Find the cells that prove a decimal mark, and one that leaves it open."""
-    cell = partial(first_cell, text)
-
-    def matching(pattern: str) -> np.ndarray:
-        return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False))
-
-    for convention in _BODY:
-        if proof := cell(spread([s.conventions == (convention,) for s in shapes], codes, False)):
-            scan.proofs[convention] = proof
+    used = [shapes[code] for code in np.flatnonzero(np.bincount(codes + 1)[1:])]
+    marks = {shape.marks for shape in used}
+    scan.parsing["scaled"] = any(abs(shape.factor) > 1 for shape in used)
+    scan.parsing["grouped"] = any(mark.startswith(".,") for mark in marks)
+    if not scan.unit and marks == {""}:
+        scan.codes = _are_codes(text.filter(codes >= 0), scan.read(None))
+    only = {way: spread([s.conventions == (way,) for s in shapes], codes, False) for way in _BODY}
+    scan.proofs = {way: cell for way, mask in only.items() if (cell := first_cell(text, mask))}
     two_ways = [len(s.conventions) == 2 and s.marks[:1] in (".", ",") for s in shapes]
     doubtful = spread(two_ways, codes, False)
-    scan.doubt = cell(doubtful)
-    scan.parsing["grouped"] = any("." in shape.marks and "," in shape.marks for shape in used)
+    scan.doubt = first_cell(text, doubtful)
     if scan.doubt is None or scan.proofs:
         return
-    if proof := cell(doubtful & matching(r"^\D*0[.,]")):
+    in_doubt = pc.if_else(doubtful, text, "")
+    if proof := first_cell(text, np.asarray(pc.match_substring_regex(in_doubt, r"^\D*0[.,]"))):
         scan.proofs["comma" if "," in proof.text else "point"] = proof
-    elif not any("," in shape.marks for shape in used):
+    elif "," not in "".join(marks):
         # A program writes 950.000 and 1.200, or 950 and 1.2. Only thousands give 950 and 1.200.
-        bare = any(not shape.marks for shape in used)
-        if not (bare and (doubtful & matching(r"0\D*$")).any()):
-            scan.usual = "point"
+        thousands = "" in marks and pc.any(pc.match_substring_regex(in_doubt, r"0\D*$")).as_py()
+        scan.usual = None if thousands else "point"
 
 
 def _convert(
-    text: pa.Array, codes: np.ndarray, shapes: list[Spelling], convention: str | None
+    text: pa.Array, codes: np.ndarray, shapes: list[Spelling], way: str | None
 ) -> np.ndarray:
-    convention = convention or "point"
-    decimal = "," if convention == "comma" else "."
+    way, decimal = way or "point", "," if way == "comma" else "."
     values = np.full(len(text), np.nan)
-    readable = [shape for shape in shapes if convention in shape.conventions]
-    separators = {mark for shape in readable for mark in shape.marks} - {decimal}
-    for cut in {shape.cut for shape in readable}:
-        alike = [shape.cut == cut and convention in shape.conventions for shape in shapes]
-        chosen = spread(alike, codes, False)
+    kinds = [s._replace(conventions=(), unit="") if way in s.conventions else None for s in shapes]
+    for kind in filter(None, set(kinds)):
+        chosen = spread([each == kind for each in kinds], codes, False)
         digits = text.filter(chosen)
-        if cut != (0, 0):
-            digits = pc.utf8_slice_codeunits(digits, cut[0], -cut[1] or None)
-        for mark in separators:
-            digits = pc.replace_substring(digits, mark, "")
-        digits = pc.replace_substring(digits, ",", ".") if decimal == "," else digits
-        values[chosen] = _floats(digits)
-    factors = spread([shape.factor for shape in shapes], codes, 1.0)
-    scaled = (np.abs(factors) > 1) & (np.abs(values) < 1e150)
-    values[scaled] = np.round(values[scaled] * np.abs(factors[scaled]), 6)
-    return values * np.sign(factors)
+        if kind.cut != (0, 0):
+            digits = pc.utf8_slice_codeunits(digits, kind.cut[0], -kind.cut[1] or None)
+        for mark in sorted(kind.marks, key=decimal.__eq__):
+            digits = pc.replace_substring(digits, mark, "." if mark == decimal else "")
+        with np.errstate(over="ignore"):
+            numbers = np.asarray(digits.cast(pa.float64())) * kind.factor
+            values[chosen] = numbers if abs(kind.factor) == 1 else numbers.round(6)
+    return values

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.io.cells import ALWAYS_MISSING, first, quote
+from foldwise.io.cells import ALWAYS_MISSING, RawTable, first, quote
 from foldwise.io.names import Names
 from foldwise.io.options import DataOptions
 
@@ -88,14 +88,12 @@ _REMEDY = {
 }
 
 
-def agreed_conventions(scans: Iterable[Scan], options: DataOptions) -> dict[str, str]:
+def agreed_conventions(scans: Iterable[Scan], table: RawTable, options: DataOptions) -> dict:
     """For numbers and for dates: the user's setting, or else what the whole table proves."""
-    proven: dict[str, set[str]] = {"number": set(), "date": set()}
-    for scan in scans:
-        proven[scan.type].update(scan.proofs)
-    agreed = {kind: found.pop() for kind, found in proven.items() if len(found) == 1}
-    if options.decimal:
-        agreed["number"] = options.decimal
+    proven = {(scan.type, convention) for scan in scans for convention in scan.proofs}
+    agreed = {kind: way for kind, way in proven if sum(kind == each for each, _ in proven) == 1}
+    if decimal := "point" if "number" in table.declared.values() else options.decimal:
+        agreed["number"] = decimal
     if options.day_first is not None:
         agreed["date"] = "day" if options.day_first else "month"
     return agreed
@@ -109,10 +107,8 @@ def settle(name: str, scan: Scan, otherwise: str | None, rows_before: int = 0) -
             f"Column {name!r} spells its {scan.type}s in two ways: {one} and {other}. "
             "Spell them all alike."
         )
-    if scan.proofs:
-        return next(iter(scan.proofs))
-    if scan.doubt is None:
-        return None
+    if scan.proofs or scan.doubt is None:
+        return next(iter(scan.proofs), None)
     if convention := otherwise or scan.usual:
         return convention
     raise FoldwiseError(

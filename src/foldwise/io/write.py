@@ -27,8 +27,7 @@ def write_csv(
     """
     if isinstance(path_or_stream, str | os.PathLike):
         with Path(path_or_stream).open("wb") as stream:
-            write_csv(frame, stream, header)
-        return
+            return write_csv(frame, stream, header)
     binary = isinstance(path_or_stream, io.RawIOBase | io.BufferedIOBase)
     for block in _blocks(frame, header):
         path_or_stream.write(block if binary else block.decode())

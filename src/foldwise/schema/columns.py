@@ -61,24 +61,25 @@ def type_override(name: str, kind: str, position: int | None = None) -> str:
 
 
 def stray_error(
-    name: str, cells: pa.Array, scan: Scan, options: DataOptions, rows_before: int = 0
-) -> str:
-    """Each remedy touches this column alone, and covers all of its strays."""
+    name: str, cells: pa.Array, scan: Scan, options: DataOptions, before: int = 0, number: int = 0
+) -> FoldwiseError:
+    """Each remedy touches this column alone. In training, ``number`` is the column's position."""
     strays = [str(cell).strip() for cell in pc.unique(cells.take(scan.strays)).to_pylist()]
-    where = Cell(int(scan.strays[0]), strays[0]).where(rows_before)
+    where = Cell(int(scan.strays[0]), strays[0]).where(before)
     more = f" (and {counted(len(scan.strays) - 1, 'more cell')})" if len(scan.strays) > 1 else ""
+    kind = "time" if "duration" in scan.parsing else scan.type
     unit = f" in {scan.unit}" if scan.unit else ""
-    message = f"Column {name!r} holds {scan.type}s{unit}, but has {where}{more}. Mend the cell."
-    numbered = (
-        name not in options.strip and scan.type == "number" and not scan.parsing.get("duration")
-    )
-    if numbered and re.match(ONE_NUMBER, strays[0][:200]):
+    message = f"Column {name!r} holds {kind}s{unit}, but has {where}{more}. Mend the cell."
+    if kind == "number" and name not in options.strip and re.match(ONE_NUMBER, strays[0][:200]):
         strip = list_override("strip", [name], options)
         message += f" To read each number as written, without the text around it, set {strip}."
     if len(strays) <= 10 and max(map(len, strays)) <= 60:
         missing = list_override("missing", [f"{name}:{cell}" for cell in strays], options)
         message += f" If such cells mean missing, set {missing}."
-    return message
+    if number:
+        message += f" If the column holds labels, set {type_override(name, 'category', number)}."
+        message += " If the row holds names, set data.skip_rows." * (not scan.strays[0])
+    return FoldwiseError(message)
 
 
 def _sample(cells: pa.Array) -> list[str]:
@@ -91,6 +92,8 @@ def _sample(cells: pa.Array) -> list[str]:
 def _mostly_fits(scan: Scan, cells: pa.Array) -> bool:
     """Are the cells that do not fit slips among values, rather than labels among labels?"""
     strays, timed = len(scan.strays), "duration" in scan.parsing
+    if not strays and not timed:
+        return not np.isnan(scan.likeliest()).all()
     missing, distinct = count_distinct(scan.likeliest())
     present, words = len(cells) - missing, pc.unique(cells.take(scan.strays))
     if scan.type == "number" and distinct <= min(_FEW_LEVELS, present / 3):
@@ -103,11 +106,8 @@ def _mostly_fits(scan: Scan, cells: pa.Array) -> bool:
     unlike_labels = len(words) <= 3 and distinct > min(10, max(len(words), present * 0.7))
     # Measurements in a second unit or beyond a limit are too many to be labels.
     measured = distinct > _FEW_LEVELS and 2 * strays <= present and scan.type == "number"
-    return unlike_labels or (measured and all(map(_is_measurement, words[:50].to_pylist())))
-
-
-def _is_measurement(cell: str) -> bool:
-    return is_number(cell.strip("<>≤≥=~ "))
+    bare = (word.strip("<>≤≥=~ ") for word in words[:50].to_pylist())
+    return unlike_labels or (measured and all(map(is_number, bare)))
 
 
 def scan_column(cells: pa.Array, told: ColumnType | None, marks: Marks) -> Scan | None:

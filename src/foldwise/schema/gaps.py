@@ -20,7 +20,10 @@ def _sentinels(values: np.ndarray, elsewhere: Collection[float] = ()) -> list[fl
 
     A code that other columns use, listed in ``elsewhere``, need not lie so far out.
     """
-    if not any(_SENTINEL.fullmatch(f"{end.reduce(values):.12g}") for end in (np.fmin, np.fmax)):
+    extremes = [np.fmin.reduce(values), np.fmax.reduce(values)]
+    shares = (values[:1000] / end for end in extremes if _SENTINEL.fullmatch(f"{end:.12g}"))
+    # Sorting takes long, and a value over halfway to the code already rules it out.
+    if all(((share > 0.5) & (share < 0.7)).any() for share in shares):
         return []
     levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     ends = sorted({*range(len(levels))[:3], *range(len(levels))[-3:]})
@@ -34,7 +37,9 @@ def _sentinels(values: np.ndarray, elsewhere: Collection[float] = ()) -> list[fl
     for at in ends:
         code, recurs = float(levels[at]), counts[at] > 1
         spans = 1 if code in elsewhere else 3 if recurs else 10
-        far = max(rest[0] - code, 0 if priced else code - rest[-1]) > spans * span
+        far = max(rest[0] - code, 0 if priced else code - rest[-1]) > max(
+            spans * span, abs(code) / 2
+        )
         nines = _NINES.fullmatch(f"{levels[0]:.12g}") and (recurs or code <= -99)
         if far or (code < 0 <= rest[0] and (nines or code in elsewhere)):
             found.append(code)

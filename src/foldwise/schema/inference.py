@@ -1,7 +1,7 @@
 """Read a whole source, and settle the type and the role of every column."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,22 +11,14 @@ import pandas as pd
 import pyarrow as pa
 
 from foldwise.core.dataset import ColumnType, Role
-from foldwise.core.errors import FoldwiseError
-from foldwise.io.cells import RawTable, blank_out, is_stored_number, listed, quote, whole
+from foldwise.io.cells import THREADS, RawTable, blank_out, is_stored_number, listed, quote, whole
 from foldwise.io.header import Expected
 from foldwise.io.names import Names, fold, tidy, unique_names
 from foldwise.io.numbers import is_number
 from foldwise.io.options import DataOptions
 from foldwise.io.scan import Cell, Scan, agreed_conventions, check_finite, column_marks
 from foldwise.io.sources import Source, read_table
-from foldwise.schema.columns import (
-    Typed,
-    read_values,
-    read_words,
-    scan_column,
-    stray_error,
-    type_override,
-)
+from foldwise.schema.columns import Typed, read_values, read_words, scan_column, stray_error
 from foldwise.schema.gaps import read_gaps
 from foldwise.schema.roles import ColumnOverrides, assign_roles, find_overrides
 
@@ -71,14 +63,6 @@ def _real_columns(table: RawTable) -> list[int]:
     return real if table.has_header or not real else list(range(real[-1] + 1))
 
 
-def _each(work: Callable[[int], Typed], items: Iterable[int], rows: int) -> list[Typed]:
-    """Long columns are worth a thread each: Arrow and NumPy release the GIL."""
-    if rows < 50_000:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(min(8, pa.cpu_count())) as pool:
-        return list(pool.map(work, items))
-
-
 def _type_columns(
     table: RawTable, names: dict[int, str], overrides: ColumnOverrides, options: DataOptions
 ) -> list[Typed]:
@@ -110,17 +94,15 @@ def _type_columns(
         scans[name] = scan
         column = read_values(name, scan, None)
         if len(scan.strays):
-            as_labels = type_override(name, "category", lookup.names.index(name) + 1)
-            remedy = f" If the column holds labels, set {as_labels}."
-            remedy += " If that row holds names, set data.skip_rows." * (not scan.strays[0])
-            column.problem = FoldwiseError(stray_error(name, cells, scan, options) + remedy)
+            number = lookup.names.index(name) + 1
+            column.problem = stray_error(name, cells, scan, options, number=number)
         return column
 
     group, lookup = overrides.column("group"), Names(names.values())
-    columns = _each(read, names, len(table))
-    agreed = agreed_conventions(scans.values(), options)
-    if "number" in table.declared.values():
-        agreed["number"] = "point"
+    # Long columns are worth a thread each: Arrow and NumPy release the GIL.
+    with ThreadPoolExecutor(THREADS) as pool:
+        columns = list(map(read, names) if len(table) < 50_000 else pool.map(read, names))
+    agreed = agreed_conventions(scans.values(), table, options)
     for index, column in enumerate(columns):
         scan = scans.get(column.name)
         if scan and scan.doubt and not scan.proofs and not len(scan.strays):
@@ -144,7 +126,9 @@ def _spelling_notes(columns: Iterable[Typed]) -> list[str]:
                 f"In {column.name!r}, {quote(variant)} is read as {quote(level)}{others} "
                 "(data.labels lists those to keep apart)."
             )
-        if column.labels and (alike := _differing_in_case(column.labels.levels)):
+        levels = column.labels.levels if column.labels else []
+        cases = Counter(map(str.casefold, levels))
+        if alike := [level for level in levels if cases[level.casefold()] > 1]:
             notes.append(f"In {column.name!r}, {listed(alike)} are read as different labels.")
     return [
         *(text.format(listed(spelt[key])) for key, text in _SPELLINGS.items() if spelt[key]),
@@ -153,22 +137,10 @@ def _spelling_notes(columns: Iterable[Typed]) -> list[str]:
     ]
 
 
-def _differing_in_case(levels: Sequence[str]) -> list[str]:
-    alike = defaultdict(list)
-    for level in levels:
-        alike[level.casefold()].append(level)
-    return next((group for group in alike.values() if len(group) > 1), [])
-
-
-def _expected(options: DataOptions) -> Expected:
-    """A target given as a word is the name in some header."""
-    if options.target is None or is_number(options.target.strip()):
-        return Expected()
-    return Expected(frozenset([fold(options.target)]))
-
-
 def infer_schema(source: Source, options: DataOptions) -> InferredSchema:
-    table = read_table(source, options, _expected(options))
+    # A target given as a word is the name in some header.
+    worded = [name for name in [options.target] if name is not None and not is_number(name.strip())]
+    table = read_table(source, options, Expected(frozenset(map(fold, worded))))
     rows, all_names = len(table), unique_names(table.names)
     names = {position: all_names[position] for position in _real_columns(table)}
     overrides = find_overrides(list(names.values()), options, table.has_header)

@@ -44,10 +44,6 @@ class ColumnOverrides:
     def column(self, role: Role) -> str | None:
         return next((name for name, given in self.roles.items() if given == role), None)
 
-    def excludes(self, name: str) -> bool:
-        unlisted = bool(self.features) and name not in self.features
-        return name not in self.roles and (name in self.dropped or unlisted)
-
 
 def name_words(name: str) -> list[str]:
     return re.split(r"[\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
@@ -61,24 +57,19 @@ def find_overrides(names: Sequence[str], options: DataOptions, has_header: bool)
     elif len(names) == 1:
         hint += " Only one column was found: set data.separator if there are more."
     roles: dict[str, Role] = {}
+
+    def unclaimed(wanted: str, setting: str) -> str:
+        if (name := lookup.find(wanted, setting, hint)) in roles:
+            both = f"--{roles[name]} and {setting}"
+            raise FoldwiseError(f"Column {name!r} is named for both {both}. Give it one role.")
+        return name
+
     for role in _SINGLE_ROLES:
         wanted = getattr(options, role)
         if wanted is not None and not (wanted == NO_COLUMN and role in ("group", "time")):
-            name = lookup.find(wanted, f"--{role}", hint)
-            if name in roles:
-                raise FoldwiseError(
-                    f"Column {name!r} is named for both --{roles[name]} and --{role}. "
-                    "Give it one role."
-                )
-            roles[name] = role
-    dropped = {lookup.find(name, "--drop", hint) for name in options.drop}
-    features = {lookup.find(name, "data.features", hint) for name in options.features}
-    for setting, listed in (("--drop", dropped), ("data.features", features)):
-        if clash := sorted(listed & roles.keys()):
-            raise FoldwiseError(
-                f"Column {clash[0]!r} is named for both --{roles[clash[0]]} and {setting}. "
-                "Give it one role."
-            )
+            roles[unclaimed(wanted, f"--{role}")] = role
+    dropped = {unclaimed(name, "--drop") for name in options.drop}
+    features = {unclaimed(name, "data.features") for name in options.features}
     types = {lookup.find(name, "data.types", hint): kind for name, kind in options.types.items()}
     for name in options.strip:
         lookup.find(name, "data.strip", hint)
@@ -153,9 +144,10 @@ def assign_roles(
         name = column.name
         if name in overrides.roles:
             roles[name] = overrides.roles[name], ""
-        elif overrides.excludes(name):
-            reason = "dropped" if name in overrides.dropped else "not in data.features"
-            roles[name] = "left out", reason
+        elif name in overrides.dropped:
+            roles[name] = "left out", "dropped"
+        elif overrides.features and name not in overrides.features:
+            roles[name] = "left out", "not in data.features"
         elif name in overrides.features and column.type != "text":
             roles[name] = "feature", ""
         else:

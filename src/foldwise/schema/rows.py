@@ -62,8 +62,7 @@ def read_rows(
 
 
 def check_exposure(name: str, values: np.ndarray, rows_before: int = 0) -> None:
-    row = first(~(values > 0))
-    if row is not None:
+    if (row := first(~(values > 0))) is not None:
         found = "missing" if np.isnan(values[row]) else f"{values[row]:g}"
         raise FoldwiseError(
             f"An exposure must be above 0, but {name!r} is {found} in row {rows_before + row + 1}. "
@@ -90,14 +89,9 @@ class _Reader:
     def read(self, table: RawTable) -> Rows:
         self.positions = self.positions or self._locate(table)
         cells = {name: whole(table.columns[at]) for name, at in self.positions.items()}
-        scans = {
-            column.name: self._scan(column, cells[column.name])
-            for column in self.needed
-            if column.type != "category"
-        }
-        self.agreed |= agreed_conventions(scans.values(), self.options)
-        if "number" in table.declared.values():
-            self.agreed["number"] = "point"
+        valued = [column for column in self.needed if column.type != "category"]
+        scans = {column.name: self._scan(column, cells[column.name]) for column in valued}
+        self.agreed |= agreed_conventions(scans.values(), table, self.options)
         features: dict[str, Any] = {}
         exposure = None
         for column in self.needed:
@@ -124,12 +118,9 @@ class _Reader:
         if table.has_header and (trained_with_names or not numbered):
             return unique_names(table.names)
         if trained_with_names:
-            raise FoldwiseError(
-                "The first row does not name the columns. Add a header with "
-                f"{', '.join(repr(column.name) for column in self.needed[:12])}."
-            )
-        columns = self.schema.columns
-        width = len(table.names)
+            names = listed([column.name for column in self.needed], 12)
+            raise FoldwiseError(f"The first row does not name the columns. Add a header: {names}.")
+        columns, width = self.schema.columns, len(table.names)
         while width > len(columns) and table.columns[width - 1].null_count == len(table):
             width -= 1
         for layout in (columns, [c for c in columns if c.role != "target"], self.needed):
@@ -141,23 +132,16 @@ class _Reader:
         )
 
     def _locate(self, table: RawTable) -> dict[str, int]:
-        names = self._names(table)
-        positions = {name: position for position, name in enumerate(names)}
-        if all(column.name in positions for column in self.needed):
-            return {column.name: positions[column.name] for column in self.needed}
+        positions = {name: position for position, name in enumerate(self._names(table))}
         # A column that training knew by exactly this name cannot stand in for another.
-        spare = Names(positions.keys() - {column.name for column in self.schema.columns})
-        found = {
-            c.name: c.name if c.name in positions else spare.match(c.name) for c in self.needed
-        }
+        spare = Names(sorted(positions.keys() - {column.name for column in self.schema.columns}))
+        found = {name: name if name in positions else spare.match(name) for name in self.marks}
         if absent := [name for name, match in found.items() if match is None]:
-            unused = [name for name in names if name in spare.names and name not in found.values()]
-            hint = suggest(absent[0], unused) if unused else ""
+            hint = suggest(absent[0], {*spare.names} - {*found.values()})
             raise FoldwiseError(
                 f"The model needs {'columns' if absent[1:] else 'a column'} that these rows lack: "
-                f"{', '.join(map(repr, absent[:20]))}{', ...' * (len(absent) > 20)}. Add "
-                f"{'them' if absent[1:] else 'it'}, with empty cells where the value is unknown."
-                + (f" {hint}" if hint.startswith("Did") else "")
+                f"{listed(absent, 20)}. Add {'them' if absent[1:] else 'it'}, with empty cells "
+                f"where the value is unknown.{f' {hint}' * hint.startswith('Did')}"
             )
         return {name: positions[match] for name, match in found.items() if match}
 
@@ -170,8 +154,7 @@ class _Reader:
         else:
             scan = scan_numbers(cells, marks, scaled=not self.format_1)
         if len(scan.strays):
-            problem = stray_error(column.name, cells, scan, self.options, self.rows_before)
-            raise FoldwiseError(problem)
+            raise stray_error(column.name, cells, scan, self.options, self.rows_before)
         trained = column.parsing.get("unit", "")
         alike = singular(scan.unit) in ("", singular(trained))
         if not alike and (trained or not is_currency(scan.unit)):
@@ -196,8 +179,7 @@ class _Reader:
         return None
 
     def _values(self, column: Column, scan: Scan, separator: str | None) -> np.ndarray:
-        earlier = self.settled.get(column.name)
-        otherwise = earlier or self.agreed.get(scan.type)
+        otherwise = self.settled.get(column.name) or self.agreed.get(scan.type)
         otherwise = otherwise or self._as_in_training(column, scan, separator)
         convention = settle(column.name, scan, otherwise, self.rows_before)
         if convention and convention != self.settled.setdefault(column.name, convention):
@@ -217,8 +199,8 @@ class _Reader:
     def _labels(self, column: Column, cells: pa.Array, named: Any) -> pd.Categorical:
         marks, levels = self.marks[column.name], column.parsing["levels"]
         if column.missing and not self.format_1:  # pandas may have made gaps of them for training
-            known = {fold(level) for level in levels}
-            lost = [label for label in LOST_IN_PANDAS if fold(label) not in known]
+            known = set(map(str.casefold, levels))
+            lost = [label for label in LOST_IN_PANDAS if label.casefold() not in known]
             marks = marks._replace(missing=[*marks.missing, *lost])
         if self.from_frame and "na_labels" in column.parsing:
             cells = _with_lost_labels(column, as_text(cells))

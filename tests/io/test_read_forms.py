@@ -51,7 +51,9 @@ FORMS = {
     "feather": written(pl.from_pandas(TABLE).cast({"city": pl.Categorical}).write_ipc),
     "stata": written(TABLE.to_stata, write_index=False, version=118),
     "old stata": written(TABLE.to_stata, write_index=False, version=114),
-    **{f"json {way}": TABLE.to_json(orient=way) for way in ("records", "columns", "split")},
+    **{
+        f"json {way}": TABLE.to_json(orient=way) for way in ("records", "columns", "split", "index")
+    },
     "json table": TABLE.to_json(orient="table", index=False),
     "json lines": TABLE.to_json(orient="records", lines=True, force_ascii=False),
     "single quotes": TABLE.to_csv(index=False, quotechar="'", quoting=csv.QUOTE_NONNUMERIC),

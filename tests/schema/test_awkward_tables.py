@@ -151,6 +151,7 @@ def test_a_code_that_is_sure_in_one_column_counts_in_a_wider_one():
         (["76", "8.2k", "1.5M", "-2bn"], [76, 8200, 1.5e6, -2e9]),
         (["$950", "$1.2m", "$3 million", "$4K"], [950, 1.2e6, 3e6, 4000]),
         (["1,2k views", "950 views", "0", "1 view"], [1200, 950, 0, 1]),
+        (["2h30", "1 Hour 15 Minutes", "3 hr. and 6 min.", "4h"], [2.5, 1.25, 3.1, 4]),
         (["12m", "3m", "0", "4.5m"], [12, 3, 0, 4.5]),
         (["1 year", "2 years", "15 years", "7 years"], [1, 2, 15, 7]),
         (["11:30 PM", "12:15 am", "9:00 a.m.", "NA"], [23.5, 0.25, 9, np.nan]),
@@ -165,6 +166,23 @@ def test_magnitudes_units_and_times(cells, values):
     np.testing.assert_allclose(dataset.X["x"], values, rtol=1e-15)
     for cell, value in zip(cells, values, strict=True):
         np.testing.assert_allclose(new(dataset.schema, [cell])["x"], [value], rtol=1e-15)
+
+
+def test_a_letter_is_a_magnitude_only_in_the_company_of_others():
+    assert load(["950 K", "1.2 M", "76", "3 K"]).X["x"].tolist() == [950e3, 1.2e6, 76, 3000]
+    assert load(["950k", "1.2m", "76", "3k"]).X["x"].tolist() == [950e3, 1.2e6, 76, 3000]
+    for cells in (["5k", "800m", "10k", "3k"], ["7", "12B", "31", "4"]):
+        with pytest.raises(FoldwiseError, match="in row 2"):
+            load(cells)
+
+
+@pytest.mark.parametrize(
+    "cell", ["9" * 200_000 + " a", "2021-03-03 10:11" + " " * 200_000 + "!"], ids=len
+)
+def test_a_very_long_cell_is_a_stray(cell):
+    usual = "1.5" if cell[0] == "9" else "2021-03-04"
+    with pytest.raises(FoldwiseError, match="in row 5"):
+        load([usual] * 4 + [cell])
 
 
 def test_stored_durations_are_read_as_typed_ones_were():

@@ -80,7 +80,7 @@ def _offset(sign: str, hours: str, minutes: str | None) -> float:
 
 def read_clock(text: str) -> tuple[float, float]:
     """Return the seconds after midnight, and those by which the zone is ahead of UTC, or NaN."""
-    found = _CLOCK.fullmatch(text or "0")
+    found = _CLOCK.fullmatch(" ".join(text.split()) or "0")
     if not found or int(found[1]) > 24:
         return np.nan, np.nan
     hour, minute, second, half, utc, *zone = found.groups("")

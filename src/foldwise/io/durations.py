@@ -14,21 +14,24 @@ from foldwise.io.scan import Marks, Scan
 
 _UNIT = r"w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|ms|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?"
 _STOPWATCH = re.compile(r"(-?\d+):([0-5]\d)(:[0-5]\d)?(\.\d+)?")
-_SPAN = re.compile(rf"-?(?:\d+(?:\.\d+)? ?(?:{_UNIT}),? ?){{1,5}}(?:\+?\d+:\d\d:\d\d(?:\.\d+)?)?")
-_ISO = re.compile(r"P(?=.*\d)(?:\d+D)?(?:T(?:\d+H)?(?:\d+M)?(?:\d+(?:\.\d+)?S)?)?(?<=[DTHMS])")
+_SPAN = re.compile(rf"-?(?:\d+(?:\.\d+)? ?(?:{_UNIT}) ?){{1,5}}(?:\+?\d+:\d\d:\d\d(?:\.\d+)?)?")
+_ISO = re.compile(r"P(?=.*\d)(?:\d+D)?(?:T(?:\d+H)?(?:\d+M)?(?:\d+(?:\.\d+)?S)?)?")
 _PANDAS_UNITS = {"w": "W", "d": "days", "h": "h", "m": "min", "s": "s", "ms": "ms"}
 
 
-def _seconds(cell: str, minutes: bool = False) -> float:
+def _seconds(cell: str, minutes: bool) -> float:
     """With ``minutes``, 3:45 is minutes and seconds rather than hours and minutes."""
+    # A lone capital stays, since 3D and 5M are no durations. 2h30 lacks only its last unit.
+    span = re.sub(r"([A-Za-z]{2,})\.?,?(?: and)?", lambda word: word[1].lower(), cell)
+    span = re.sub(r"(h ?\d\d)$", r"\1m", span.replace(", ", " "))
     if found := _STOPWATCH.fullmatch(cell):
         one, two, three, fraction = found.groups("")
-        cell = f"{one}m {two}{fraction}s" if minutes and not three else cell + ":00" * (not three)
-    elif not (_SPAN.fullmatch(cell) or _ISO.fullmatch(cell)):
+        span = f"{one}m {two}{fraction}s" if minutes and not three else cell + ":00" * (not three)
+    elif not (_SPAN.fullmatch(span) or _ISO.fullmatch(span := cell)):
         return 0.0 if cell == "0" else read_clock(cell)[0] if ":" in cell else np.nan
     with suppress(ValueError, OverflowError):  # too long to be a duration
-        spelt = re.sub(r"(ms|[a-z])[a-z]*", lambda unit: _PANDAS_UNITS[unit[1]], cell)
-        return pd.Timedelta(spelt) / pd.Timedelta(seconds=1)
+        span = re.sub(r"(ms|[a-z])[a-z]*", lambda unit: _PANDAS_UNITS[unit[1]], span)
+        return pd.Timedelta(span) / pd.Timedelta(seconds=1)
     return np.nan
 
 

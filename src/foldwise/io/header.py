@@ -133,7 +133,7 @@ class _Head:
         if index + 1 >= len(self.rows) or len(row := self.rows[index]) != self.width:
             return False
         marked = [column for column, cell in enumerate(row) if cell in _NO_PART]
-        if len(marked) > bool(row[0]):
+        if marked and (not row[0] or (self.all_words(index) and index + 5 < len(self.rows))):
             return not any(row[column] in self.below(index, column) for column in marked)
         if not self.all_words(index) or (self.holds_units(index) and all(self.rows[index - 1][1:])):
             return False

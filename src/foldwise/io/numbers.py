@@ -25,11 +25,11 @@ _SHAPE = re.compile(
     rf"(?P<body>(?:9|[.,]9)(?:[9.,]|[{_GAPS}]9)*(?:[eE][-+]?9+)?|(?i:inf|infinity))"
     r"(?P<minus>-)?(?P<scale>(?:[KMB]|\s?(?:k|bn|thousand|[mb]illion))(?![^\W\d]))?"
     rf"\s*(?P<unit>{_CURRENCY}|[%％‰]|°[CF]?|(?<=\s)[^\W\d]\S{{0,7}}"
-    r"|(?:[kmcµ]?[gm]|m[lL²2]|lbs?|km/h))?(?P<close>\))?"
+    r"|(?:[kmcµ]?[gm]|m[lL²2]|lbs?|km/h|[km]ph|b?hp|cc|ft|oz|[kMG]B|k?Wh?))?(?P<close>\))?"
 )
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6}
 _SCALES |= {"b": 1e9, "bn": 1e9, "billion": 1e9}
-ONE_NUMBER = r"^[^\d]*?([-−]?[.,]?\d(?:[\d.,]*\d)?(?:[eE][-+]?\d+)?)(?:[^\d]|[a-z][23]\b)*$"
+ONE_NUMBER = r"^\D*?([-−]?[.,]?\d(?:[\d.,]*\d)?(?:e[-+]?\d+|[kKM]\b)?)(?:\D|[a-z][23]\b)*$"
 _BODY = {
     convention: re.compile(
         rf"(?:9*|9{{1,3}}(?:[{group}{_GAPS}]999)+|9{{1,2}}(?:{group}99)+{group}999)"
@@ -55,7 +55,7 @@ class Spelling(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _judge(shape: str, scaled: bool = True) -> Spelling:
-    if not (found := _SHAPE.fullmatch(shape)):
+    if len(shape) > 1000 or not (found := _SHAPE.fullmatch(shape)):
         return Spelling()
     opening, sign, currency, inner, body, minus, scale, unit, _ = found.groups("")
     signs = opening + sign + inner + minus
@@ -133,6 +133,7 @@ def _scan_shapes(text: pa.Array, strip: bool, scaled: bool) -> Scan:
     if pc.any(pc.match_substring_regex(distinct, _FULL_WIDTH.pattern)).as_py():
         return _scan_shapes(pc.utf8_normalize(text, "NFKC"), strip, scaled)
     shapes = [_judge(shape, scaled) for shape in distinct.to_pylist()]
+    shapes = _with_magnitudes(shapes, distinct.to_pylist()) if scaled else shapes
     if strip:
         read = spread([bool(shape.conventions) for shape in shapes], codes, False)
         bare = pc.if_else(read, text, pc.replace_substring_regex(text, ONE_NUMBER, r"\1"))
@@ -151,6 +152,21 @@ def _scan_shapes(text: pa.Array, strip: bool, scaled: bool) -> Scan:
     scan = Scan("number", partial(_convert, text, codes, shapes), strays, unit=unit)
     _weigh_marks(scan, text, codes, shapes)
     return scan
+
+
+def _with_magnitudes(shapes: list[Spelling], spelt: list[str]) -> list[Spelling]:
+    """Beside 950k, the m of 1.2m is millions, but not that of 800m. Alone, 12B is a flat."""
+    scales, units = {abs(shape.factor) for shape in shapes}, {shape.unit for shape in shapes}
+    if scales == {1, 1e9} and not any(shape.marks or shape.unit for shape in shapes):
+        return [shape if shape.factor == 1 else Spelling() for shape in shapes]
+    if not (1e3 in scales or units >= {"K", "M"}) or {"999m", "9999m"}.intersection(spelt):
+        return shapes
+    return [
+        s._replace(unit="", factor=s.factor * times)
+        if (times := _SCALES.get(s.unit.lower()))
+        else s
+        for s in shapes
+    ]
 
 
 def _main_unit(shapes: list[Spelling], counts: np.ndarray) -> str:

@@ -28,6 +28,8 @@ def _table_in(content: Any) -> pd.DataFrame:
     if content.keys() >= {"columns", "data"}:
         return _table_in([dict(zip(content["columns"], r, strict=True)) for r in content["data"]])
     parts = [part for part in content.values() if isinstance(part, list | dict)]
+    if "".join(content).isdecimal() and all(type(part) is dict for part in content.values()):
+        return pd.json_normalize(parts)  # rows under their numbers
     if lists := [part for part in parts if type(part) is list and part and type(part[0]) is dict]:
         return pd.json_normalize(max(lists, key=len))
     return pd.DataFrame(content) if len(parts) == len(content) else pd.json_normalize(content)

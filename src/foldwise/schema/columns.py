@@ -72,13 +72,13 @@ def stray_error(
     message = f"Column {name!r} holds {kind}s{unit}, but has {where}{more}. Mend the cell."
     if kind == "number" and name not in options.strip and re.match(ONE_NUMBER, strays[0][:200]):
         strip = list_override("strip", [name], options)
-        message += f" To read each number as written, without the text around it, set {strip}."
+        message += f" To take each number as written, converting no unit, set {strip}."
     if len(strays) <= 10 and max(map(len, strays)) <= 60:
         missing = list_override("missing", [f"{name}:{cell}" for cell in strays], options)
         message += f" If such cells mean missing, set {missing}."
     if number:
         message += f" If the column holds labels, set {type_override(name, 'category', number)}."
-        message += " If the row holds names, set data.skip_rows." * (not scan.strays[0])
+        message += " If the row holds names or units, delete it." * (not scan.strays[0])
     return FoldwiseError(message)
 
 
@@ -96,7 +96,7 @@ def _mostly_fits(scan: Scan, cells: pa.Array) -> bool:
         return not np.isnan(scan.likeliest()).all()
     missing, distinct = count_distinct(scan.likeliest())
     present, words = len(cells) - missing, pc.unique(cells.take(scan.strays))
-    if scan.type == "number" and distinct <= min(_FEW_LEVELS, present / 3):
+    if scan.type == "number" and distinct <= min(_FEW_LEVELS, present / 2):
         # A few levels, such as 08:00 and 20:00, 1 Kitchen and More than 1, or 1, 2 and 3+.
         numbered = strays > 1 and pc.all(pc.match_substring_regex(words, r"\d")).as_py()
         if timed or numbered or (strays and scan.unit[:1].isalpha()):
@@ -105,8 +105,8 @@ def _mostly_fits(scan: Scan, cells: pa.Array) -> bool:
         return present > 0
     unlike_labels = len(words) <= 3 and distinct > min(10, max(len(words), present * 0.7))
     # Measurements in a second unit or beyond a limit are too many to be labels.
-    measured = distinct > _FEW_LEVELS and 2 * strays <= present and scan.type == "number"
-    bare = (word.strip("<>≤≥=~ ") for word in words[:50].to_pylist())
+    measured = distinct > 10 and strays <= 2 * present and scan.type == "number"
+    bare = (word.strip("<>≤≥=~+ ") for word in words[:50].to_pylist())
     return unlike_labels or (measured and all(map(is_number, bare)))
 
 

@@ -36,11 +36,13 @@ def _sentinels(values: np.ndarray, elsewhere: Collection[float] = ()) -> list[fl
     priced = (len(rest) < 10 and span > 2 * len(rest)) or np.mean(np.floor(rest) % 10 == 9) > 0.5
     for at in ends:
         code, recurs = float(levels[at]), counts[at] > 1
-        spans = 1 if code in elsewhere else 3 if recurs else 10
+        nines = code < 0 and _NINES.fullmatch(f"{levels[0]:.12g}") and (recurs or code <= -99)
+        spans = (
+            1 if code in elsewhere or (recurs and nines and code <= -99) else 3 if recurs else 10
+        )
         far = max(rest[0] - code, 0 if priced else code - rest[-1]) > max(
             spans * span, abs(code) / 2
         )
-        nines = _NINES.fullmatch(f"{levels[0]:.12g}") and (recurs or code <= -99)
         if far or (code < 0 <= rest[0] and (nines or code in elsewhere)):
             found.append(code)
     return found

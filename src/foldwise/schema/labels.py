@@ -20,7 +20,7 @@ NO = frozenset(["no", "n", "false", "f", "0", "否", "nein", "non", "falsch", "f
 LOST_IN_PANDAS = frozenset(
     ["NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "<NA>", "#NA"]
 )
-_NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(?:\d++[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _FULL_STOP = re.compile(r"(?<=[^\W\d]{2})\.$")
 _WHOLE_WITH_POINT = re.compile(r"(?<=\d)[.,]00?$")
 

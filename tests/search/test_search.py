@@ -116,7 +116,11 @@ def test_a_search_skips_polynomials_on_many_levels_unless_they_are_asked_for(cli
 
 
 def test_the_yardstick_wins_only_when_allowed(cli):
-    for allowed, winner in (("false", "dummy"), ("true", "boosting")):
-        cli("run", "model.only=[dummy,boosting]", f"selection.allow_yardstick={allowed}", *QUICK)
+    for setting, winner in (
+        ("selection.allow_yardstick=false", "dummy"),
+        ("selection.rule=readable", "dummy"),
+        ("selection.rule=best", "boosting"),
+    ):
+        cli("run", "model.only=[dummy,boosting]", setting, *QUICK)
         assert metrics("results")["winner"] == winner
         assert board("results").model[0] == "boosting"

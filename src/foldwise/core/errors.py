@@ -5,7 +5,17 @@ from collections.abc import Iterable
 
 
 class FoldwiseError(ValueError):
-    """A mistake that the user can mend. The message names the cause and the remedy."""
+    """A mistake that the user can mend. The message names the cause and the remedy.
+
+    Examples
+    --------
+    >>> import foldwise
+    >>> try:
+    ...     foldwise.load("nowhere")
+    ... except foldwise.FoldwiseError as error:
+    ...     print(error)
+    nowhere holds no finished train stage. ...
+    """
 
 
 def suggest(wrong: str, known: Iterable[str], most: int = 12) -> str:

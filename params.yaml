@@ -18,7 +18,7 @@ tracking:
   send_rows: false
   enabled: true
   experiment: null
-conf_hash: 84ff9defc3b2aedc
+conf_hash: fbc59136c420c5e8
 data_file: data
 validation:
   folds: auto
@@ -627,24 +627,366 @@ model:
       learning_rate: 0.1
       max_iter: 100
       max_leaf_nodes: 31
+      max_depth: null
       min_samples_leaf: 20
+      l2_regularization: 0.0
+      max_features: 1.0
+      max_features_per_tree: 1.0
+      subsample: 1.0
+      extra_trees: false
+      linear_start: false
+      category_smoothing: 2
+      min_samples_category: 5
+      monotone: null
       loss: null
       early_stopping: false
-      extra_trees: false
       search:
       - grid:
           max_iter:
+          - 12
+          - 25
+          - 50
+          - 100
+          - 200
+          learning_rate:
+          - 0.05
+          max_leaf_nodes:
+          - 6
+          min_samples_leaf:
+          - 5
+          max_features:
+          - 0.5
+          subsample:
+          - 0.8
+          linear_start:
+          - true
+        max_rows: 499
+        max_classes: 5
+      - grid:
+          max_iter:
+          - 12
+          - 25
+          - 50
+          - 100
+          - 200
+          learning_rate:
+          - 0.07
+          max_leaf_nodes:
+          - 8
+          min_samples_leaf:
+          - 3
+          extra_trees:
+          - true
+          linear_start:
+          - true
+        max_rows: 499
+        max_classes: 5
+      - grid:
+          max_iter:
+          - 25
           - 50
           - 100
           - 200
           - 400
-          max_leaf_nodes:
-          - 8
+          - 700
           learning_rate:
           - 0.05
+          max_leaf_nodes:
+          - 16
+          min_samples_leaf:
+          - 5
+          max_features:
+          - 0.5
+          subsample:
+          - 0.8
+          linear_start:
+          - true
+        min_rows: 500
+        max_rows: 19999
+        max_classes: 2
+      - grid:
+          max_iter:
+          - 25
+          - 50
+          - 100
+          - 200
+          - 400
+          - 700
+          learning_rate:
+          - 0.07
+          max_leaf_nodes:
+          - 20
+          min_samples_leaf:
+          - 3
+          extra_trees:
+          - true
+          linear_start:
+          - true
+        min_rows: 500
+        max_rows: 19999
+        max_classes: 2
+      - grid:
+          max_iter:
+          - 25
+          - 50
+          - 100
+          - 200
+          - 300
+          learning_rate:
+          - 0.06
+          max_leaf_nodes:
+          - 40
+          min_samples_leaf:
+          - 4
+          subsample:
+          - 0.8
+          category_smoothing:
+          - 10
+          min_samples_category:
+          - 20
+        min_rows: 500
+        max_rows: 19999
+        max_classes: 2
+      - grid:
+          max_iter:
+          - 25
+          - 50
+          - 100
+          - 200
+          learning_rate:
+          - 0.05
+          max_leaf_nodes:
+          - 16
+          min_samples_leaf:
+          - 5
+          max_features:
+          - 0.5
+          subsample:
+          - 0.8
+        min_rows: 500
+        max_rows: 19999
+        min_classes: 3
+        max_classes: 5
+      - grid:
+          max_iter:
+          - 25
+          - 50
+          - 100
+          - 200
+          learning_rate:
+          - 0.07
+          max_leaf_nodes:
+          - 20
+          min_samples_leaf:
+          - 3
+          extra_trees:
+          - true
+        min_rows: 500
+        max_rows: 19999
+        min_classes: 3
+        max_classes: 5
+      - grid:
+          max_iter:
+          - 25
+          - 50
+          - 100
+          - 200
+          - 400
+          learning_rate:
+          - 0.08
+          max_leaf_nodes:
+          - 63
+          min_samples_leaf:
+          - 10
+          max_features:
+          - 0.7
+          subsample:
+          - 0.8
+          linear_start:
+          - true
+        min_rows: 20000
+        max_rows: 99999
+        max_classes: 2
+      - grid:
+          max_iter:
+          - 25
+          - 50
+          - 100
+          - 200
+          - 400
+          learning_rate:
+          - 0.1
+          max_leaf_nodes:
+          - 63
+          min_samples_leaf:
+          - 5
+          extra_trees:
+          - true
+          linear_start:
+          - true
+        min_rows: 20000
+        max_rows: 99999
+        max_classes: 2
+      - grid:
+          max_iter:
+          - 25
+          - 50
+          - 100
+          - 200
+          learning_rate:
+          - 0.08
+          max_leaf_nodes:
+          - 63
+          min_samples_leaf:
+          - 10
+          max_features:
+          - 0.7
+          subsample:
+          - 0.8
+        min_rows: 20000
+        max_rows: 99999
+        min_classes: 3
+        max_classes: 5
+      - grid:
+          max_iter:
+          - 25
+          - 50
+          - 100
+          - 200
+          - 400
+          learning_rate:
+          - 0.15
+          max_leaf_nodes:
+          - 255
+          min_samples_leaf:
+          - 50
+          l2_regularization:
+          - 5
+          linear_start:
+          - true
+          category_smoothing:
+          - 10
+          min_samples_category:
+          - 20
+        min_rows: 100000
+        max_classes: 2
+      - grid:
+          max_iter:
+          - 25
+          - 50
+          - 100
+          learning_rate:
+          - 0.15
+          max_leaf_nodes:
+          - 255
+          min_samples_leaf:
+          - 50
+          l2_regularization:
+          - 5
+          category_smoothing:
+          - 10
+          min_samples_category:
+          - 20
+        min_rows: 100000
+        min_classes: 3
+        max_classes: 5
+      - grid:
+          max_iter:
+          - 20
+          - 40
+          - 80
+          - 160
+          learning_rate:
+          - 0.15
+          max_leaf_nodes:
+          - 12
+          min_samples_leaf:
+          - 5
+          max_features_per_tree:
+          - 0.5
+          extra_trees:
+          - true
+          l2_regularization:
+          - 1
+        min_classes: 6
+        max_classes: 29
+        max_rows: 19999
+      - grid:
+          max_iter:
+          - 15
+          - 30
+          - 60
+          learning_rate:
+          - 0.2
+          max_leaf_nodes:
+          - 63
+          min_samples_leaf:
+          - 20
+          max_features_per_tree:
+          - 0.5
           extra_trees:
           - false
+          l2_regularization:
+          - 1
+        min_classes: 6
+        max_classes: 29
+        min_rows: 20000
+      - grid:
+          max_iter:
+          - 15
+          - 30
+          - 60
+          learning_rate:
+          - 0.2
+          max_leaf_nodes:
+          - 6
+          min_samples_leaf:
+          - 5
+          max_features_per_tree:
+          - 0.5
+          extra_trees:
           - true
+          l2_regularization:
+          - 1
+        min_classes: 30
+        max_classes: 200
+        max_rows: 19999
+      - grid:
+          max_iter:
+          - 10
+          - 20
+          learning_rate:
+          - 0.3
+          max_leaf_nodes:
+          - 16
+          min_samples_leaf:
+          - 5
+          max_features_per_tree:
+          - 0.5
+          extra_trees:
+          - true
+          l2_regularization:
+          - 1
+        min_classes: 30
+        max_classes: 200
+        min_rows: 20000
+      - grid:
+          max_iter:
+          - 5
+          - 10
+          learning_rate:
+          - 0.3
+          max_leaf_nodes:
+          - 6
+          min_samples_leaf:
+          - 5
+          max_features_per_tree:
+          - 0.5
+          extra_trees:
+          - true
+          l2_regularization:
+          - 1
+        min_classes: 201
   tune: true
   blend: true
   only: []

@@ -19,7 +19,7 @@ selection:
   rule: best # or readable; or one_se: the simplest within one standard error of the best
   allow_yardstick: true # let boosting and the blend win, by a lead that is more than noise
   costs: null # [of a false positive, of a false negative]; they set the cut-off
-  time_budget: null # seconds after which no new part of the search starts
+  time_budget: null # seconds within which to finish, with the best result so far
   slice: [] # the columns along which models are drawn; by default, the most telling
 
 figures:

@@ -5,6 +5,8 @@ import io
 import os
 import signal
 import sys
+import threading
+import time
 from collections.abc import Sequence
 from importlib import import_module
 from types import FrameType
@@ -16,6 +18,7 @@ from foldwise.core.errors import FoldwiseError
 def run(argv: Sequence[str]) -> int:
     """Run one command and give its exit code."""
     arguments = parse(argv)
+    arguments.started = time.monotonic()
     try:
         import_module(f"foldwise.cli.{arguments.module}").main(arguments)
     except BrokenPipeError:
@@ -52,5 +55,9 @@ def main() -> None:
         )
         # A thread may be deep in a solver, and nothing that it holds is needed.
         os._exit(128 + (stop.args[0] if stop.args else signal.SIGINT))
+    if any(not thread.daemon for thread in threading.enumerate()[1:]):
+        # Fits that the time budget gave up on are still running, and Python would wait for them.
+        sys.stdout.flush()
+        os._exit(code)
     gc.freeze()
     sys.exit(code)

@@ -7,4 +7,5 @@ from foldwise.config.studies import load_studies
 
 
 def main(arguments: Namespace) -> None:
-    run_all(load_studies(["data=file", *arguments.overrides], vars(arguments)), arguments.command)
+    studies = load_studies(["data=file", *arguments.overrides], vars(arguments))
+    run_all(studies, arguments.command, started=arguments.started)

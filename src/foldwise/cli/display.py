@@ -36,7 +36,7 @@ def number(value: float | None) -> str:
     return "" if value is None or math.isnan(value) else measured(value)
 
 
-def show_result(result: Result, folder: Path | None) -> None:
+def show_result(result: Result) -> None:
     board, shown = result.leaderboard(), result.featured()[:MAX_ROWS]
     print()
     show_table(
@@ -60,8 +60,11 @@ def show_result(result: Result, folder: Path | None) -> None:
             print("", *paragraph, sep="\n")
     for finding in result.evaluation.findings:
         print(f"! {finding}")
-    if folder:
-        print(f"\nReport: {folder / 'report.html'}\n", flush=True)
+    print(flush=True)
+
+
+def show_report(folder: Path) -> None:
+    print(f"Report: {folder / 'report.html'}", flush=True)
 
 
 def _remarks(result: Result, index: int) -> str:

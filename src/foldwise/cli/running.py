@@ -1,9 +1,10 @@
 """Running studies with the terminal and the tracker attached."""
 
+import time
 from pathlib import Path
 from typing import Any
 
-from foldwise.cli.display import show_result
+from foldwise.cli.display import show_report, show_result
 from foldwise.config.settings import Settings
 from foldwise.core.project import home
 from foldwise.stages.context import Study
@@ -13,13 +14,26 @@ from foldwise.tracking.tracker import Tracker
 
 
 def run_all(
-    studies: dict[str, Settings], command: str, known_folds: dict[str, Any] | None = None
+    studies: dict[str, Settings],
+    command: str,
+    known_folds: dict[str, Any] | None = None,
+    started: float | None = None,
 ) -> None:
+    started = started or time.monotonic()
     with Tracker(home()) as tracker, listening() as listener:
         if any(settings.tracking.enabled for settings in studies.values()):
             tracker.start()
-        posed = {
-            name: Study(one, Path(one.out), home(), command, listener, None, known_folds or {})
+        planned = {
+            name: Study(
+                one,
+                Path(one.out),
+                home(),
+                command,
+                listener,
+                None,
+                known_folds or {},
+                started=started,
+            )
             for name, one in studies.items()
         }
-        run_studies(posed, tracker, show_result)
+        run_studies(planned, tracker, show_result, show_report)

@@ -87,4 +87,4 @@ def _run(name: str, params: dict[str, object], tracker: Tracker) -> None:
     with listening() as listener:
         run_stage(name, Study(settings, RESULTS, home(), "dvc repro", listener), tracker)
     if name == "evaluate":
-        show_result(open_result(RESULTS), None)
+        show_result(open_result(RESULTS))

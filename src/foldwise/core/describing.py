@@ -31,7 +31,10 @@ class Description(TypedDict, total=False):
 @runtime_checkable
 class Describes(Protocol):
     def summarize(self, X: Any, y: np.ndarray, naming: Naming, detailed: bool) -> Description:
-        """Given its training rows. Unless ``detailed``, give only ``facts`` and ``support``."""
+        """Given its training rows. Unless ``detailed``, give only ``facts`` and ``support``.
+
+        If it also takes ``sample_weight``, it gets the weights that it was fitted with.
+        """
 
     def check_state(self) -> None:
         """Raise ValueError if restored arrays could send a prediction outside their bounds."""

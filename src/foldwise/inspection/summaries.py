@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from foldwise.core.describing import Describes
 from foldwise.core.prediction import Prediction
 from foldwise.core.records import ModelSummary, PredictionGrid
 from foldwise.inspection.grid import probe_rows
@@ -75,10 +74,7 @@ def _summary(
 def _description(
     model: FittedWorkflow, X: Any, train: np.ndarray, detailed: bool, fitter: Fitter
 ) -> dict[str, Any]:
-    if not isinstance(model.estimator, Describes):
-        return {}
-    y = model.encode_target(fitter.subset(train))
-    found: dict[str, Any] = dict(model.estimator.summarize(X, y, model.naming, detailed))
+    found: dict[str, Any] = dict(model.describe(X, fitter.subset(train), detailed))
     if "support" in found:
         found["support"] = train[found["support"]]
     if found.keys() & {"coefficients", "terms", "rules"}:

@@ -56,6 +56,9 @@ def make_candidates(
         _candidate(one, settings, varying[one.family.name], seed, allow_yardstick)
         for one, settings in chosen.values()
     ]
+    for candidate in candidates if table.max_rows else ():
+        workflow = candidate.workflow
+        workflow.max_rows = min(filter(None, [workflow.max_rows, table.max_rows]))
     return _tell_apart(candidates)
 
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from foldwise.core.describing import Describes
 from foldwise.core.prediction import Prediction
 from foldwise.core.splits import Split
 from foldwise.execution.together import describe
@@ -86,7 +85,7 @@ def _is_readable(model: FittedWorkflow, limits: Limits, fitter: Fitter, train: n
     if recipe.scaler == "rank" or isinstance(limits, bool):
         return recipe.scaler != "rank" and bool(limits)
     sizes = estimator.get_params(deep=False)
-    if limits.keys() - sizes.keys() and isinstance(estimator, Describes):
-        X, y = fitter.encode(recipe, train)[1], model.encode_target(fitter.subset(train))
-        sizes |= estimator.summarize(X, y, model.naming, detailed=False).get("facts", {})
+    if limits.keys() - sizes.keys():
+        X = fitter.encode(recipe, train)[1]
+        sizes |= model.describe(X, fitter.subset(train), detailed=False).get("facts", {})
     return all(sizes.get(key) is not None and sizes[key] <= most for key, most in limits.items())

@@ -22,7 +22,7 @@ class _Entry:
     fold_scores: list[float]
 
 
-def race(validation: CrossValidation) -> dict[int, Trial]:
+def race(validation: CrossValidation, members: list[int]) -> dict[int, Trial]:
     """Give the trials of those that were dropped. Named candidates are never among them.
 
     Each family keeps its best, and its best readable candidate.
@@ -31,7 +31,7 @@ def race(validation: CrossValidation) -> dict[int, Trial]:
     last = validation.folds[each - 1]
     # The last folds, since with time order they have the most to learn from.
     heats = list(range(each))[-1 if len(last.test) >= ROWS_FOR_ONE_FOLD else -2 :]
-    entrants = [n for n, one in enumerate(validation.candidates) if not one.trial.named]
+    entrants = [index for index in members if not validation.candidates[index].trial.named]
     if len(last.train) + len(last.test) < MIN_ROWS or len(heats) == each or not entrants:
         return {}
     problem = validation.problem

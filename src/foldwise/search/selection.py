@@ -1,5 +1,6 @@
 """The search on one set of folds: race, validate, widen the grids, blend, and choose."""
 
+import time
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -37,11 +38,18 @@ class Selection:
         self.predictions: dict[int, Prediction] = {}
         self.members: dict[int, float] = {}
         self._blended: Prediction | None = None
-        dropped = race(self.validation)
-        self.trials = [dropped.get(n, one.trial) for n, one in enumerate(problem.candidates)]
-        self._validate([n for n in range(len(self.trials)) if n not in dropped])
+        self.trials = [candidate.trial for candidate in problem.candidates]
+        for batch in self._batches(runner.deadline is not None):
+            dropped = race(self.validation, batch)
+            for index, trial in dropped.items():
+                self.trials[index] = trial
+            self._validate([index for index in batch if index not in dropped])
+            # However short the time, one real model is finished.
+            if any(self.trials[index].standing == "contender" for index in self.predictions):
+                self.validation.deadline = runner.deadline
         for _ in range(MAX_WIDENINGS):
-            self._validate(self._widen())
+            if runner.deadline is None or time.monotonic() < runner.deadline:
+                self._validate(self._widen())
         if problem.blend:
             self._blend()
         self.predictions = dict(sorted(self.predictions.items()))
@@ -83,6 +91,18 @@ class Selection:
     def finalised_single(self, index: int) -> Workflow:
         workflow, raw = self.validation.candidates[index].workflow, self.validation.raw(index)
         return self.rows.finalised(workflow, raw, self.problem.decision_for(self.trials[index]))
+
+    def _batches(self, in_a_hurry: bool) -> list[list[int]]:
+        """All at once or, against a deadline, by family: the simplest, then the strongest."""
+        if not in_a_hurry:
+            return [list(range(len(self.trials)))]
+        families: dict[str, list[int]] = {}
+        for index in sorted(range(len(self.trials)), key=lambda n: self.trials[n].complexity[0]):
+            families.setdefault(self.trials[index].model, []).append(index)
+        batches = list(families.values())
+        first = 1 + sum(self.trials[batch[0]].standing == "baseline" for batch in batches)
+        rest = sorted(batches[first:], key=lambda batch: not self.trials[batch[0]].needs_lead)
+        return [*batches[:first], *rest]
 
     def _validate(self, indices: list[int]) -> None:
         pending = [index for index in indices if index not in self.validation.failures]

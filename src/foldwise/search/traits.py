@@ -18,6 +18,8 @@ SKEWED_TARGET, SKEWED_COLUMN = 0.75, 2.0
 
 @dataclass(frozen=True)
 class TableTraits:
+    """No model is fitted on more than ``max_rows``, if that is set."""
+
     task: Task
     metric: str
     rows: int
@@ -25,13 +27,14 @@ class TableTraits:
     encoded_columns: int
     classes: int
     traits: frozenset[Trait]
+    max_rows: int | None
 
     @classmethod
-    def of(cls, splitter: Splitter, splits: Splits, metric: str) -> Self:
+    def of(cls, splitter: Splitter, splits: Splits, metric: str, max_rows: int | None) -> Self:
         """Time-ordered folds start small, and every candidate must fit the smallest."""
         dataset, schema = splitter.dataset, splitter.dataset.schema
         smallest = int((splits.folds == TRAIN).sum(axis=1).min())
-        rows = min(len(splits.development), 2 * smallest)
+        rows = min(len(splits.development), 2 * smallest, max_rows or smallest * 2)
         seen = splitter.sample(splits.development, MAX_ROWS_SEEN)
         X, columns = dataset.X.take(seen), dataset.X.shape[1]
         levels = X.select_dtypes("category").nunique()
@@ -47,7 +50,16 @@ class TableTraits:
             "categories": bool((levels > 2).any()),
         }
         traits = frozenset(trait for trait, holds in found.items() if holds)
-        return cls(schema.task, metric, rows, columns, columns + added, len(schema.classes), traits)
+        return cls(
+            schema.task,
+            metric,
+            rows,
+            columns,
+            columns + added,
+            len(schema.classes),
+            traits,
+            max_rows,
+        )
 
     def suit(self, part: Search) -> bool:
         return (

@@ -1,9 +1,9 @@
 """Cross-validating candidates on the same folds, and scoring their out-of-fold predictions."""
 
-import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -28,12 +28,12 @@ Step = tuple[tuple[int, ...], int]
 
 @dataclass(frozen=True)
 class Runner:
-    """What runs a search's fits. No new group of them starts after the ``deadline``."""
+    """What runs a search's fits. They are given up at the ``deadline``."""
 
     engine: Engine
     cache: FoldCache
     progress: Progress
-    deadline: float = float("inf")
+    deadline: float | None = None
 
 
 def group(workflows: dict[int, Workflow]) -> list[tuple[int, ...]]:
@@ -53,17 +53,16 @@ class CrossValidation:
         self.problem, self.folds, self.runner = problem, folds, runner
         self.rows = FoldRows(problem.fitter.splitter, folds, repeats)
         self.candidates = list(problem.candidates)
+        self.deadline: float | None = None
         self.failures: dict[int, str] = {}
         self._fold_keys = [hash_values(problem.key, *map(hash_rows, one))[:24] for one in folds]
         self._keys: dict[int, str] = {}
         self._seen: dict[int | None, list[np.ndarray]] = {}
 
     def run(self, members: Iterable[int], folds: Sequence[int]) -> Iterator[int]:
-        """Yield each candidate once it has all these folds, so it is scored while others fit.
-
-        Simple families come first, in case time runs out.
-        """
-        ordered = sorted(members, key=lambda index: self.candidates[index].trial.complexity[0])
+        """Yield each candidate once it has all these folds, so it is scored while others fit."""
+        # The slowest first, so that no core waits for one at the end.
+        ordered = sorted(members, key=lambda index: -self.candidates[index].trial.complexity[0])
         lacking = {
             index: {fold for fold in folds if self._key(index, fold) not in self.runner.cache}
             for index in ordered
@@ -78,7 +77,7 @@ class CrossValidation:
         ]
         yield from [index for index in ordered if not lacking[index]]
         total = sum(map(len, schedule))
-        results = self.runner.engine.run(self._tasks(schedule))
+        results = self.runner.engine.run(self._tasks(schedule), self.deadline)
         for done, ((indices, fold), outcomes) in enumerate(results, start=1):
             for index, outcome in zip(indices, outcomes, strict=True):
                 if outcome.prediction is None:
@@ -163,14 +162,8 @@ class CrossValidation:
         return self._keys[index] + self._fold_keys[fold]
 
     def _tasks(self, schedule: list[list[Step]]) -> Iterator[tuple[Step, Work]]:
-        """Past the deadline no new group starts, once some real model has."""
-        started = False
-        for steps in schedule:
-            if started and time.monotonic() > self.runner.deadline:
-                return
-            for indices, fold in steps:
-                members = [self.candidates[index] for index in indices]
-                started |= members[0].trial.standing != "baseline"
-                workflows = [member.workflow for member in members]
-                limits = [member.origin.family.readable for member in members]
-                yield (indices, fold), partial(predict_fold, workflows, limits, self.folds[fold])
+        for indices, fold in chain.from_iterable(schedule):
+            members = [self.candidates[index] for index in indices]
+            workflows = [member.workflow for member in members]
+            limits = [member.origin.family.readable for member in members]
+            yield (indices, fold), partial(predict_fold, workflows, limits, self.folds[fold])

@@ -1,5 +1,6 @@
 """What a stage is given."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,3 +38,4 @@ class Study:
     frame: pd.DataFrame | None = None
     known_folds: dict[str, bytes] = field(default_factory=dict)
     given: Given = field(default_factory=Given)
+    started: float = field(default_factory=time.monotonic)

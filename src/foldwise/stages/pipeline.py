@@ -12,6 +12,7 @@ from foldwise.store.studies import open_result
 from foldwise.tracking.tracker import Tracker
 
 STAGES = ("prepare", "train", "evaluate", "plot")
+Show = Callable[[Result], None]
 
 
 def _stage(name: str) -> Callable[[Study, Path, Path], None]:
@@ -29,17 +30,21 @@ def run_stage(name: str, study: Study, tracker: Tracker) -> None:
             _track(study, tracker)
 
 
-def run_study(study: Study, tracker: Tracker) -> Result:
+def run_study(study: Study, tracker: Tracker, show: Show | None = None) -> Result:
+    """``show`` gets the verdict as soon as there is one, before the figures are drawn."""
     with locked(study.out, study.listener.say):
         with transaction(study.out) as draft:
             for name in STAGES[:-1]:
                 _stage(name)(study, draft, draft)
+            result = open_result(draft)
+            if show:
+                show(result)
             # The scores are logged while the figures are drawn.
             tracking = study.settings.tracking
             with tracker.logging(draft, tracking.experiment) if tracking.enabled else nullcontext():
                 _stage(STAGES[-1])(study, draft, draft)
         _track(study, tracker)
-        return open_result(study.out)
+        return result
 
 
 def _track(study: Study, tracker: Tracker) -> None:

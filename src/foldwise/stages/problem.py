@@ -12,6 +12,7 @@ from foldwise.core.splits import Splits
 from foldwise.core.versions import numerics_hash
 from foldwise.metrics import METRICS, choose_metric
 from foldwise.resampling.splits import make_splitter
+from foldwise.search.budget import affordable_rows
 from foldwise.search.candidates import make_candidates
 from foldwise.search.families import check_parameter_names, choose_families
 from foldwise.search.instances import instance_families
@@ -53,7 +54,7 @@ def build_problem(
     configured = [] if given.alone else families
     taken = {one.family.name for one in configured}
     families = [*configured, *instance_families(given.estimators, schema.task, families, taken)]
-    table = TableTraits.of(splitter, splits, metric.name)
+    table = TableTraits.of(splitter, splits, metric.name, affordable_rows(selection.time_budget))
     rows = splits.development
     weights = None if dataset.weights is None else dataset.weights[rows]
     share = float(np.average(dataset.y[rows] == schema.positive, weights=weights))

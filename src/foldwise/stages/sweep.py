@@ -1,5 +1,6 @@
 """Running several studies, each into its own subfolder, under one leaderboard."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ import pandas as pd
 from foldwise.core.errors import FoldwiseError
 from foldwise.io.write import write_csv
 from foldwise.stages.context import Study
-from foldwise.stages.pipeline import run_study
+from foldwise.stages.pipeline import Show, run_study
 from foldwise.store.folder import locked, transaction
 from foldwise.store.manifest import recording
 from foldwise.store.result import Result
@@ -18,22 +19,25 @@ from foldwise.tracking.tracker import Tracker
 
 
 def run_studies(
-    studies: dict[str, Study], tracker: Tracker, show: Callable[[Result, Path], None]
+    studies: dict[str, Study], tracker: Tracker, show: Show, done: Callable[[Path], None]
 ) -> None:
     """A study that fails stops no other, but the command then fails at the end."""
     first = next(iter(studies.values()))
     if len(studies) == 1:
-        show(run_study(first, tracker), first.out)
+        run_study(first, tracker, show)
+        done(first.out)
         return
     results, failures = {}, []
     with locked(first.out, first.listener.say):
         for name, study in studies.items():
             try:
-                results[name] = run_study(replace(study, out=study.out / name), tracker)
+                results[name] = run_study(
+                    replace(study, out=study.out / name, started=time.monotonic()), tracker, show
+                )
             except FoldwiseError as error:
                 failures.append(f"{name}: {error}")
             else:
-                show(results[name], study.out / name)
+                done(study.out / name)
         if results:
             _summarise(results, first.out)
             first.listener.say(f"All studies: {first.out / 'report.html'}")

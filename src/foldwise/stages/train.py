@@ -1,6 +1,5 @@
 """Cross-validate every candidate on the same folds, choose, and refit."""
 
-import time
 from pathlib import Path
 
 from foldwise.core.hashing import hash_values
@@ -13,6 +12,7 @@ from foldwise.inspection.association import associations
 from foldwise.inspection.grid import make_grid
 from foldwise.inspection.refit import Refit
 from foldwise.schema.builtin import builtin
+from foldwise.search.budget import search_deadline
 from foldwise.search.selection import Selection
 from foldwise.search.validate import Runner
 from foldwise.stages.context import Study
@@ -43,7 +43,7 @@ def train(study: Study, earlier: Path, draft: Path) -> None:
     truth = builtin(shipped).truth if shipped else None
     grid = make_grid(problem, association, settings.selection.slice, truth)
     cache_path = study.home / ".foldwise" / "scores.db" if settings.engine.cache else None
-    deadline = time.monotonic() + (settings.selection.time_budget or float("inf"))
+    deadline = search_deadline(study.started, settings.selection.time_budget)
     with open_engine(settings.engine, problem.fitter) as engine, open_cache(cache_path) as cache:
         cache.put(study.known_folds)
         runner = Runner(engine, cache, study.listener.progress, deadline)

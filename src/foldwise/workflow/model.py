@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from foldwise.core.dataset import Subset
+from foldwise.core.describing import Describes, Description
 from foldwise.core.naming import Naming
 from foldwise.core.prediction import Prediction
 from foldwise.workflow.postprocess import Postprocessor
@@ -64,11 +66,18 @@ class FittedWorkflow:
             return "These numbers come before the calibration of the probabilities."
         return ""
 
-    def encode_target(self, rows: Subset) -> np.ndarray:
-        """The target as the estimator predicts it."""
-        if self.classes:
-            return 1 - rows.y if self.flipped else rows.y
-        return self.target.forward(rows.rates()[0])
+    def describe(self, encoded: Any, train: Subset, detailed: bool) -> Description:
+        """What the estimator has to show of itself, given its training rows."""
+        if not isinstance(self.estimator, Describes):
+            return {}
+        y, weights = train.rates()
+        y = self.target.forward(y) if not self.classes else 1 - y if self.flipped else y
+        is_weighted = (
+            weights is not None
+            and "sample_weight" in signature(self.estimator.summarize).parameters
+        )
+        extra = {"sample_weight": weights} if is_weighted else {}
+        return self.estimator.summarize(encoded, y, self.naming, detailed, **extra)
 
     def predict(self, X: pd.DataFrame, exposure: np.ndarray | None = None) -> Prediction:
         return self.predict_encoded(self.preprocessor.transform(X), exposure)

@@ -122,7 +122,7 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
         return tags
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None, groups: Any = None
+        self, X: Any, y: Any, exposure: Any = None, sample_weight: Any = None, groups: Any = None
     ) -> Self:
         """Fit the coefficients, and θ for the negative binomial.
 
@@ -132,14 +132,14 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
             Numeric columns with no missing cells.
         y : array-like of shape (n_samples,)
             The counts.
-        sample_weight : array-like of shape (n_samples,), default=None
-            A weight of 2 counts as the row twice, and 0 as no row.
         exposure : array-like of shape (n_samples,), default=None
             The time or size over which each count was taken. None is one unit.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 counts as the row twice, and 0 as no row.
         groups : array-like of shape (n_samples,), default=None
             Each row's group. It changes no estimate, but makes standard errors cluster-robust.
         """
-        self.fit_together([self], X, y, sample_weight, exposure, groups)
+        self.fit_together([self], X, y, exposure, sample_weight, groups)
         return self
 
     def shared_parameters(self) -> Collection[str]:
@@ -155,8 +155,8 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
         variants: Sequence[Self],
         X: Any,
         y: Any,
-        sample_weight: Any = None,
         exposure: Any = None,
+        sample_weight: Any = None,
         groups: Any = None,
     ) -> None:
         """Fit many penalties, each starting from the solution of a stronger one.
@@ -165,7 +165,7 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
         ----------
         variants : sequence of estimators
             Fitted in place. They may differ only in their ``shared_parameters``.
-        X, y, sample_weight, exposure, groups : array-like
+        X, y, exposure, sample_weight, groups : array-like
             As for ``fit``.
         """
         training = cls._read_training(variants, X, y, sample_weight, groups, exposure)

@@ -12,7 +12,7 @@ from foldwise.metrics.losses import SMALLEST_PROBABILITY, poisson_deviances, tru
 from foldwise.workflow.model import weighted_mean
 from foldwise.workflow.out_of_fold import FoldRows
 
-MAX_MEMBERS, MAX_OF_A_FAMILY, STEPS = 5, 3, 20
+MAX_MEMBERS, MAX_OF_A_FAMILY, STEPS = 5, 8, 20
 MAX_ROWS = 20_000
 # A member must lower the loss by this share to be worth its time in every prediction.
 MIN_GAIN = 0.0005

@@ -7,7 +7,7 @@ export MLFLOW_DISABLE_TELEMETRY := true
 export DVC_NO_ANALYTICS := 1
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench pycaret pictures lock setup
+.PHONY: run test lint bench pycaret autogluon pictures lock setup
 
 run: setup
 	"$(BIN)/dvc" repro
@@ -33,6 +33,11 @@ pycaret: setup
 	"$(BIN)/uv" venv --quiet --python 3.11 .venv-pycaret
 	"$(BIN)/uv" pip install --quiet --python .venv-pycaret --compile-bytecode pycaret==3.3.2 six
 
+autogluon: setup
+	"$(BIN)/uv" venv --quiet --python 3.11 .venv-autogluon
+	"$(BIN)/uv" pip install --quiet --python .venv-autogluon --compile-bytecode \
+		"autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3" interpret-core==0.7.8
+
 pictures: setup
 	"$(BIN)/python" docs/pictures/draw.py
 
@@ -42,9 +47,7 @@ lock: setup
 
 setup: $(VENV)/.compiled
 
-# Numba's cache misses an edit to a function that another file calls.
 $(VENV)/.compiled: $(VENV)/.installed $(wildcard src/foldwise/estimators/*/*.py)
-	rm -f src/foldwise/estimators/*/__pycache__/*.nb[ci]
 	"$(BIN)/python" -m compileall -q src
 	"$(BIN)/foldwise" compile
 	touch "$@"

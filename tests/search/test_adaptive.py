@@ -21,7 +21,11 @@ def test_hopeless_candidates_are_dropped_but_never_one_that_was_named():
     raced = foldwise.compare(frame, "y", models=["linear", "cart"]).leaderboard.set_index("name")
     stump = raced.loc["cart max_depth=1 min_samples_leaf=20"]
     assert (stump.status, np.isnan(stump.cv_mean)) == ("dropped", True)
-    depths = ["model=cart", "model.max_depth=[1,2,3,4,5,6,8,12,16]", "model.min_samples_leaf=20"]
+    depths = [
+        "model=cart",
+        "model.max_depth=[1,2,3,4,5,6,8,12,16]",
+        "model.min_samples_leaf=[1,20]",
+    ]
     full = foldwise.compare(frame, "y", overrides=depths).leaderboard.set_index("name")
     assert set(full.status) == {"ok"}
     survivors = raced.query("model == 'cart' and status == 'ok'")

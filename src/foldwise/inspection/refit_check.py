@@ -35,19 +35,24 @@ class RefitCheck:
         if prediction is None or (rows.dataset.schema.classes and prediction.probabilities is None):
             return None
         losses = _losses(rows.given(prediction))
-        number = int(np.argmin([losses[part].mean() for part in rows.parts]))
+        number = int(np.argmin([_typical(losses[part]) for part in rows.parts]))
         fold, own = rows.folds[number], losses[rows.parts[number]][:MAX_ROWS]
-        return cls(fold, fold.test[:MAX_ROWS], float(own.mean())) if len(own) >= MIN_ROWS else None
+        return cls(fold, fold.test[:MAX_ROWS], _typical(own)) if len(own) >= MIN_ROWS else None
 
     def passes(self, model: Model, fitter: Fitter) -> bool:
         """A loss that is small beside the target's own spread is no fault, however it compares."""
         given = ScoringInput.on(fitter.subset(self.rows), fitter.predict(model, self.rows))
         spread = 0.25 if given.schema.classes else given.spread
-        return bool(_losses(given).mean() <= MAX_RATIO * self.loss + 0.1 * spread)
+        return bool(_typical(_losses(given)) <= MAX_RATIO * self.loss + 0.1 * spread)
 
 
 def _losses(given: ScoringInput) -> np.ndarray:
     return brier_losses(given) if given.schema.classes else squared_errors(given)
+
+
+def _typical(losses: np.ndarray) -> float:
+    """The mean without the worst twentieth, which may be the very rows that spoil a fit."""
+    return float(np.sort(losses)[: len(losses) - len(losses) // 20].mean())
 
 
 def checked_refit(

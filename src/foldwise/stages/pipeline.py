@@ -48,5 +48,6 @@ def run_study(study: Study, tracker: Tracker, show: Show | None = None) -> Resul
 
 
 def _track(study: Study, tracker: Tracker) -> None:
-    if study.settings.tracking.enabled:
-        study.listener.say(tracker.log(study.out, study.settings.tracking.experiment).message)
+    tracking = study.settings.tracking
+    if tracking.enabled:
+        study.listener.say(tracker.log(study.out, tracking.experiment, tracking.send_rows).message)

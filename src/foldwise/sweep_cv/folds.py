@@ -9,8 +9,8 @@ import joblib
 import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing
 
+from foldwise.core.private_sklearn import safe_indexing
 from foldwise.sweep_cv.plan import CannotShare, SharedSteps, is_ours, is_scalar
 from foldwise.sweep_cv.scorers import QuickScorer
 
@@ -95,7 +95,7 @@ def _prepare(
 
 
 def _take(values: Any, rows: np.ndarray) -> Any:
-    return values if is_scalar(values) else _safe_indexing(values, rows)
+    return values if is_scalar(values) else safe_indexing(values, rows)
 
 
 def _transform(head: Pipeline, X: Any, repeated: bool) -> Any:

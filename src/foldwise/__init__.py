@@ -8,9 +8,19 @@ from foldwise.core.errors import FoldwiseError
 if TYPE_CHECKING:
     from foldwise.api.comparison import Comparison, compare
     from foldwise.api.predictor import Predictor, load
+    from foldwise.api.scorecard import Scorecard, score
     from foldwise.sweep_cv.search import SweepCV
 
-__all__ = ["Comparison", "FoldwiseError", "Predictor", "SweepCV", "compare", "load"]
+__all__ = [
+    "Comparison",
+    "FoldwiseError",
+    "Predictor",
+    "Scorecard",
+    "SweepCV",
+    "compare",
+    "load",
+    "score",
+]
 
 # Loaded on first use, so that the command starts at once.
 _HOMES = {
@@ -18,6 +28,8 @@ _HOMES = {
     "compare": "api.comparison",
     "Predictor": "api.predictor",
     "load": "api.predictor",
+    "Scorecard": "api.scorecard",
+    "score": "api.scorecard",
     "SweepCV": "sweep_cv.search",
 }
 

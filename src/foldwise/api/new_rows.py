@@ -10,20 +10,32 @@ import pandas as pd
 
 from foldwise.core.dataset import Schema
 from foldwise.core.errors import FoldwiseError
+from foldwise.io.frames import as_frame
 from foldwise.io.options import DataOptions
 from foldwise.schema.rows import Rows, read_rows
 from foldwise.workflow.mismatch import MismatchCheck
 from foldwise.workflow.model import Model
+from foldwise.workflow.pieces import rows_at_a_time
 from foldwise.workflow.ranges import Ranges
 
+# Also a polars or Arrow table, or a NumPy array.
 Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]
-CELLS_AT_A_TIME = 4_000_000
 # A larger file is read twice rather than held.
 MAX_CELLS_HELD = 25_000_000
 
 
-def as_source(rows: Any) -> pd.DataFrame | Path:
-    return Path(rows) if isinstance(rows, str | os.PathLike) else pd.DataFrame(rows)
+def as_source(rows: Any, schema: Schema | None = None) -> pd.DataFrame | Path:
+    """An array has no names, so its columns are taken to be the ``schema``'s, in their order."""
+    frame = pd.DataFrame(rows) if isinstance(rows, list | dict) else as_frame(rows)
+    if frame is None:
+        return Path(rows)
+    if schema is None or not isinstance(frame.columns, pd.RangeIndex):
+        return frame
+    others = [column for column in schema.columns if column.role != "target"]
+    for layout in (others, schema.inputs, schema.columns):
+        if len(layout) == frame.shape[1] and isinstance(rows, np.ndarray | list):
+            return frame.set_axis([column.name for column in layout], axis=1)
+    return frame
 
 
 class NewRows:
@@ -37,9 +49,7 @@ class NewRows:
         ranges: Ranges | None,
         options: DataOptions | None = None,
     ) -> None:
-        width = max(len(one.preprocessor.encoder.feature_names()) for one in model.members)
-        size = int(np.clip(CELLS_AT_A_TIME // max(width + len(schema.classes), 1), 1_000, 100_000))
-        self._read = lambda: read_rows(source, schema, options, chunk_rows=size)
+        self._read = lambda: read_rows(source, schema, options, rows_at_a_time(model))
         self.ranges, self.count, self.flagged, self.example = ranges, 0, 0, ""
         self.mismatches: list[str] = []
         self._held: list[tuple[Rows, np.ndarray]] | None = None
@@ -49,15 +59,17 @@ class NewRows:
     def __iter__(self) -> Iterator[tuple[Rows, np.ndarray]]:
         """Each piece, with a warning or an empty text for each of its rows."""
         for piece, warnings in self._held or self._pieces():
-            warnings[warnings == ""] = "; ".join(self.mismatches)
+            if self.mismatches:
+                warnings[warnings == ""] = "; ".join(self.mismatches)
             yield piece, warnings
 
     def refuse_mismatch(self) -> None:
         if self.mismatches:
+            more = f"; and {len(self.mismatches) - 20} more" * (len(self.mismatches) > 20)
             raise FoldwiseError(
                 "These rows no longer match the training table in what the model relies on: "
-                f"{'; '.join(self.mismatches[:8])}. Mend the file or train again. To predict all "
-                "the same, use --force, or force=True in Python."
+                f"{'; '.join(self.mismatches[:20])}{more}. Mend the file or train again. To "
+                "predict all the same, use --force, or force=True in Python."
             )
 
     @property
@@ -71,8 +83,8 @@ class NewRows:
 
     def _pieces(self) -> Iterable[tuple[Rows, np.ndarray]]:
         for piece in self._read():
-            blank = np.full(len(piece.X), "", dtype=object)
-            yield piece, self.ranges.warnings(piece.X) if self.ranges else blank
+            ranges, X = self.ranges, piece.X
+            yield piece, ranges.warnings(X) if ranges else np.full(len(X), "", dtype=object)
 
     def _survey(self, model: Model, ranges: Ranges) -> None:
         check, held, cells = MismatchCheck(ranges), list[tuple[Rows, np.ndarray]](), 0
@@ -84,4 +96,4 @@ class NewRows:
             check.add(piece.X)
             cells += piece.X.size
             held = [*held, (piece, warnings)] if cells <= MAX_CELLS_HELD else []
-        self._held, self.mismatches = held, check.problems(model)
+        self._held, self.mismatches = held, list(check.problems(model).values())

@@ -22,6 +22,13 @@ class Extras(NamedTuple):
     warn: bool = False
 
 
+def predict_rows(model: Model, rows: Rows) -> Prediction:
+    if len(rows.X):
+        return model.predict(rows.X, rows.exposure)
+    # Estimators refuse to predict nothing, so a blank row gives the shapes.
+    return model.predict(rows.X.reindex([0])).take(slice(0))
+
+
 def prediction_table(
     model: Model,
     schema: Schema,
@@ -30,11 +37,7 @@ def prediction_table(
     flags: np.ndarray,
     extras: Extras,
 ) -> pd.DataFrame:
-    if len(rows.X) == 0:
-        # Estimators refuse to predict nothing, so a blank row gives the columns.
-        blank = Rows(rows.X.reindex([0]))
-        return prediction_table(model, schema, ranges, blank, np.array([""]), extras)[:0]
-    prediction, classes = model.predict(rows.X, rows.exposure), schema.classes
+    prediction, classes = predict_rows(model, rows), schema.classes
     values, _, probabilities = prediction
     columns: dict[str, Any] = {
         "prediction": pd.Categorical.from_codes(values, classes) if classes else values
@@ -44,12 +47,12 @@ def prediction_table(
     if extras.interval is not None:
         columns["low"], columns["high"] = _interval(model, values, extras.interval, bool(classes))
     if extras.explain:
-        lines = explain(model, rows.X, prediction, schema, ranges)
-        leads = _leads(model, prediction, schema, rows.exposure is not None)
+        lines = explain(model, rows, prediction, schema, ranges) if len(values) else []
+        leads = _leads(model, prediction, schema)
         columns["explanation"] = [lead + line for lead, line in zip(leads, lines, strict=True)]
     if extras.warn:
         columns["warning"] = flags
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
 def _interval(
@@ -66,11 +69,11 @@ def _interval(
     return model.post.conformal.interval(values, level)
 
 
-def _leads(model: Model, prediction: Prediction, schema: Schema, per_unit: bool) -> list[str]:
+def _leads(model: Model, prediction: Prediction, schema: Schema) -> list[str]:
     """A cut-off may give another label than the estimator's own account names, so state it."""
     decision, probabilities = model.post.decision, prediction.probabilities
     if not decision or decision.threshold is None or probabilities is None:
-        return ["per unit of exposure: " * per_unit] * len(prediction.values)
+        return [""] * len(prediction.values)
     assert schema.positive is not None
     return [
         f"{schema.classes[schema.positive]} at {chance:.3g} is "

@@ -15,9 +15,10 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from foldwise.api.new_rows import NewRows, Source, as_source
-from foldwise.api.prediction_table import Extras, prediction_table
+from foldwise.api.prediction_table import Extras, predict_rows, prediction_table
 from foldwise.core.dataset import Schema
 from foldwise.core.errors import FoldwiseError
+from foldwise.core.prediction import Prediction, concatenate
 from foldwise.core.records import DecisionRule
 from foldwise.io.options import DataOptions
 from foldwise.store.models import read_model
@@ -31,7 +32,8 @@ class Predictor(BaseEstimator):
     """A model that reads raw rows as its training table was read. :func:`load` gives a fitted one.
 
     It is a scikit-learn classifier or regressor, so it works with ``clone``, scorers,
-    ``cross_val_score`` and ``partial_dependence``. Rows are a data frame or a file's path.
+    ``cross_val_score`` and ``partial_dependence``. Rows are a pandas, polars or Arrow table, a
+    file's path, or a NumPy array with the training table's columns in their order.
 
     Parameters
     ----------
@@ -104,8 +106,9 @@ class Predictor(BaseEstimator):
     def _adopt(self, model: Model, ranges: Ranges | None) -> Self:
         self.model_, self.ranges_ = model, ranges
         if self.schema.classes:
+            self._labels = pd.Series(self.labels).to_numpy()
             # Sorted, as scikit-learn's scorers assume.
-            self.classes_ = np.sort(pd.Series(self.labels).to_numpy())
+            self.classes_ = np.sort(self._labels)
         return self
 
     @property
@@ -121,7 +124,8 @@ class Predictor(BaseEstimator):
         Parameters
         ----------
         X : data frame or path
-            Raw rows with the training table's columns.
+            Raw rows with the training table's columns. If they have the study's group, time or
+            weight column, it counts as it did there.
         y : array-like
             Their labels or numbers.
         sample_weight : array-like, optional
@@ -131,7 +135,7 @@ class Predictor(BaseEstimator):
         """
         from foldwise.api.refitting import refit
 
-        return self._adopt(*refit(self, as_source(X), y, sample_weight, groups))
+        return self._adopt(*refit(self, as_source(X, self.schema), y, sample_weight, groups))
 
     def predict(self, X: Source, force: bool = False) -> np.ndarray:
         """Give one label or number a row.
@@ -143,7 +147,8 @@ class Predictor(BaseEstimator):
         force : bool, default=False
             Go on even if they no longer match the training table.
         """
-        return self.table(X, force=force)["prediction"].to_numpy()
+        values = self._predicted(X, force).values
+        return self._labels[values] if self.schema.classes else values
 
     def predict_proba(self, X: Source, force: bool = False) -> np.ndarray:
         """Give a column of probabilities for each of ``classes_``.
@@ -155,10 +160,17 @@ class Predictor(BaseEstimator):
         force : bool, default=False
             Go on even if they no longer match the training table.
         """
-        table, names = self.table(X, force=force), [f"p_{label}" for label in self.schema.classes]
-        if not names or names[0] not in table:
+        probabilities = self._predicted(X, force).probabilities
+        if probabilities is None:
             raise FoldwiseError(f"The model {self.name} gives no probabilities. Use predict.")
-        return table[names].to_numpy()[:, np.argsort(pd.Series(self.labels).to_numpy())]
+        return probabilities[:, np.argsort(self._labels)]
+
+    def _predicted(self, X: Source, force: bool) -> Prediction:
+        new = self.read(X, force=force)
+        if new.notice:
+            warnings.warn(new.notice, stacklevel=3)
+        model = self._deciding_at(self.threshold)
+        return concatenate([predict_rows(model, piece) for piece, _ in new])
 
     def score(self, X: Source, y: Any, sample_weight: Any = None) -> float:
         """Give the accuracy of a classifier or the R² of a regressor, as scikit-learn's do.
@@ -222,7 +234,7 @@ class Predictor(BaseEstimator):
             Go on even if they no longer match the training table.
         """
         check_is_fitted(self, "model_")
-        new = NewRows(as_source(rows), self.schema, self.model_, self.ranges_, options)
+        new = NewRows(as_source(rows, self.schema), self.schema, self.model_, self.ranges_, options)
         if not (force or self.force):
             new.refuse_mismatch()
         return new
@@ -263,9 +275,7 @@ class Predictor(BaseEstimator):
         """
         if not self.schema.classes:
             return table
-        return table.assign(
-            prediction=pd.Series(self.labels).to_numpy()[table["prediction"].cat.codes]
-        )
+        return table.assign(prediction=self._labels[table["prediction"].cat.codes])
 
     def _deciding_at(self, threshold: float | None) -> Model:
         if threshold is None:
@@ -273,6 +283,12 @@ class Predictor(BaseEstimator):
         if self.schema.positive is None or not 0 <= threshold <= 1:
             raise FoldwiseError(
                 "A threshold is a probability from 0 to 1, and needs a target of two classes."
+            )
+        has_own = hasattr(self.model_.members[0].estimator, "predict_proba")
+        if not (has_own or self.model_.post.calibrator or self.model_.members[1:]):
+            raise FoldwiseError(
+                f"The model {self.name} gives no probabilities, so it has no threshold. Leave it "
+                "out, or choose another model."
             )
         post = replace(self.model_.post, decision=Decision(self.schema.positive, threshold))
         return replace(self.model_, post=post)

@@ -1,6 +1,7 @@
 """The commands and their flags. Nothing heavy is imported, so help comes at once."""
 
 import argparse
+import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +17,10 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         return argparse.Namespace(module="application", argv=list(argv[1:]), command=command)
     parser = _parser()
     arguments, rest = parser.parse_known_args(argv)
+    if arguments.module == "score":
+        arguments.paths, rest = _paths_and_rest([*arguments.paths, *rest])
+        if len(arguments.paths) < 2:
+            parser.error("score needs a results folder and then a file: foldwise score DIR FILE")
     unknown = [
         word for word in rest if word.startswith("-") or ("=" not in word[1:] and word[:1] != "~")
     ]
@@ -23,6 +28,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         parser.error(f"unrecognized arguments: {' '.join(unknown or rest)}")
     arguments.overrides, arguments.command = rest, command
     return arguments
+
+
+def _paths_and_rest(words: list[str]) -> tuple[list[str], list[str]]:
+    """A sweep's folders have names like settings, such as results/seed=1, but they exist."""
+    rest = [w for w in words if w.startswith("-") or ("=" in w and not os.path.lexists(w))]
+    return [word for word in words if word not in rest], rest
 
 
 class _Version(argparse.Action):
@@ -55,7 +66,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("folder", metavar="DIR", type=Path, help="a results folder")
     predict.add_argument("file", metavar="FILE", type=Path)
     predict.add_argument("--out", metavar="FILE", type=Path, help="default: standard output")
-    predict.add_argument("--model", metavar="NAME", help="a family or 'readable', not the winner")
+    _add_model_flags(predict)
     predict.add_argument("--explain", action="store_true", help="add the reason for each row")
     predict.add_argument(
         "--interval", metavar="LEVEL", type=float, help="add low and high, at a level such as 0.9"
@@ -66,9 +77,18 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--force", action="store_true", help="go on if the rows no longer match the training table"
     )
-    predict.add_argument(
-        "--trust", metavar="TYPE", action="append", default=[], help="allow a foreign class to load"
+
+    score = command("score", "judge saved models on new, labelled rows", "tracking=off")
+    score.usage = "foldwise score DIR [DIR ...] FILE [options]"
+    score.add_argument(
+        "paths", metavar="DIR... FILE", nargs="+", help="later folders are compared with the first"
     )
+    score.add_argument("--json", action="store_true", help="print JSON")
+    score.add_argument("--out", metavar="PAGE", type=Path, help="default: <file>-score.html")
+    score.add_argument(
+        "--by", metavar="COL", action="append", default=[], help="score subgroups; repeatable"
+    )
+    _add_model_flags(score)
 
     inspect = command("inspect", "show how a table is read", "data.decimal=comma")
     inspect.add_argument("path", metavar="FILE")
@@ -95,6 +115,12 @@ def _parser() -> argparse.ArgumentParser:
 
     command("compile", "compile the fast code now rather than on first use")
     return parser
+
+
+def _add_model_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", metavar="NAME", help="a family or 'readable', not the winner")
+    add("--trust", metavar="TYPE", action="append", default=[], help="let a foreign class load")
 
 
 def _costs(text: str) -> list[float]:

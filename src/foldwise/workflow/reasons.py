@@ -8,6 +8,7 @@ import pandas as pd
 from foldwise.core.dataset import Schema
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.prediction import Prediction
+from foldwise.schema.rows import Rows
 from foldwise.workflow.fitting import holds_rows
 from foldwise.workflow.model import FittedWorkflow, Model
 from foldwise.workflow.ranges import Ranges
@@ -17,25 +18,31 @@ MAX_CELLS = 4_000_000
 
 
 def explain(
-    model: Model, X: pd.DataFrame, prediction: Prediction, schema: Schema, ranges: Ranges | None
+    model: Model, rows: Rows, prediction: Prediction, schema: Schema, ranges: Ranges | None
 ) -> list[str]:
     """An estimator's own account where that is by column, and else the columns' contributions.
 
-    One that refers to training rows gives both. All are per unit of any exposure.
+    One that refers to training rows gives both.
     """
     own = isinstance(model, FittedWorkflow) and hasattr(model.estimator, "explain")
     accounts = []
     if ranges and not (own and _is_plain(model)):
-        accounts.append(_by_column(model, X, prediction, schema, ranges))
+        accounts.append(_by_column(model, rows, prediction, schema, ranges))
     if isinstance(model, FittedWorkflow) and own and (not accounts or holds_rows(model.estimator)):
-        accounts.append(
-            model.estimator.explain(model.preprocessor.transform(X), naming=model.naming)
-        )
+        accounts.append(_own_account(model, rows, schema))
     if not accounts:
         raise FoldwiseError(
             "This model was saved without what explaining it needs. Run the study again."
         )
     return ["; ".join(parts) for parts in zip(*accounts, strict=True)]
+
+
+def _own_account(model: FittedWorkflow, rows: Rows, schema: Schema) -> list[str]:
+    """Later steps may change the estimator's numbers, which must not pass for the prediction."""
+    lines = model.estimator.explain(model.preprocessor.transform(rows.X), naming=model.naming)
+    lead = "per unit of exposure: " * (rows.exposure is not None)
+    note = model.scale_note(schema.target)
+    return [f"{lead}{line}. {note}" if note else lead + line for line in lines]
 
 
 def _is_plain(model: Model) -> bool:
@@ -83,9 +90,11 @@ def contributions(
 
 
 def _by_column(
-    model: Model, X: pd.DataFrame, prediction: Prediction, schema: Schema, ranges: Ranges
+    model: Model, rows: Rows, prediction: Prediction, schema: Schema, ranges: Ranges
 ) -> list[str]:
-    labels = prediction.values if schema.classes else None
+    """The typical row has each row's own exposure."""
+    X, labels = rows.X, prediction.values if schema.classes else None
+    exposure = np.ones(len(X)) if rows.exposure is None else rows.exposure
     if schema.positive is not None:
         labels = np.full(len(X), schema.positive)
     size = max(MAX_CELLS // (X.shape[1] * max(X.shape[1], len(schema.classes), 20)), 1)
@@ -95,7 +104,8 @@ def _by_column(
         own = None if labels is None else labels[part]
         leads = [f"probability of {schema.classes[n]}: " for n in own] if own is not None else None
         cells = X.iloc[part][list(ranges.columns)]
-        found = _sums(cells, *contributions(model, X.iloc[part], ranges, own))
+        typical, shares = contributions(model, X.iloc[part], ranges, own)
+        found = _sums(cells, typical * exposure[part], shares * exposure[part, None])
         lines += [lead + line for lead, line in zip(leads or [""] * len(cells), found, strict=True)]
     return lines
 
@@ -103,7 +113,8 @@ def _by_column(
 def _sums(X: pd.DataFrame, typical: np.ndarray, shares: np.ndarray) -> Iterator[str]:
     for cells, base, row in zip(X.itertuples(index=False, name=None), typical, shares, strict=True):
         order = np.argsort(-np.abs(row), kind="stable")
-        shown, rest = np.split(order[np.abs(row[order]) > 1e-12], [MAX_SHOWN])
+        felt = np.abs(row[order]) > 1e-12 * (abs(base) + np.abs(row).sum())
+        shown, rest = np.split(order[felt], [MAX_SHOWN])
         parts = [(row[n], f"{X.columns[n]}: {_cell(cells[n])}") for n in shown]
         parts += [(row[rest].sum(), f"{len(rest)} more")] if len(rest) else []
         tail = "".join(f" {'-' if s < 0 else '+'} {_amount(abs(s))} ({name})" for s, name in parts)

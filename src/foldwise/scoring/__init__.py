@@ -1,0 +1,1 @@
+"""Judging saved models on new, labelled rows."""

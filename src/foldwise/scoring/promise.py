@@ -1,0 +1,57 @@
+"""Whether new rows bear out the score that a study promised."""
+
+import math
+
+from foldwise.core.formatting import rounded
+from foldwise.core.records import Estimate
+from foldwise.metrics import Metric
+from foldwise.scoring.records import Outcome
+
+# Rows that cannot rule out this much more error, as a share of the promised, prove little.
+LOOSE = 0.5
+
+
+def judge_promise(
+    metric: Metric, found: Estimate, promised: Estimate | None
+) -> tuple[Outcome, str]:
+    """Both scores are noisy. A difference within the metric's margin counts as none."""
+    lead = f"{metric.title[0].upper()}{metric.title[1:]} is {with_interval(found)}"
+    if promised is None:
+        return "undecided", f"{lead}. The study promised none."
+    lead += f", and the study promised {with_interval(promised)}."
+    gain = difference(found, promised) if metric.sign > 0 else difference(promised, found)
+    if gain.low is None or gain.high is None:
+        return "undecided", f"{lead} Without both intervals, luck cannot be told from change."
+    error = metric.error(promised.value)
+    if abs(gain.value) > metric.margin * error and gain.low * gain.high > 0:
+        by = "by more than the noise of both scores explains"
+        if gain.value < 0:
+            return "broken", f"{lead} The promise does not hold: the model does worse, {by}."
+        return "exceeded", f"{lead} The promise holds, and the model does better, {by}."
+    if gain.low * gain.high > 0:
+        return "holds", f"{lead} The promise holds: the difference is too small to matter."
+    doubt = f" But the scores are too noisy to rule out one that is {rounded(-gain.low)} worse."
+    within = "The promise holds: the difference is within the noise of both scores."
+    return "holds", f"{lead} {within}{doubt * (-gain.low > LOOSE * error)}"
+
+
+def difference(one: Estimate, other: Estimate) -> Estimate:
+    """Of two independent scores, with an interval that keeps the lopsidedness of their own.
+
+    This is the method of variance estimates recovery.
+    """
+    value = one.value - other.value
+    if one.low is None or one.high is None or other.low is None or other.high is None:
+        return Estimate(value=value, low=None, high=None)
+    return Estimate(
+        value=value,
+        low=value - math.hypot(one.value - one.low, other.high - other.value),
+        high=value + math.hypot(one.high - one.value, other.value - other.low),
+    )
+
+
+def with_interval(estimate: Estimate) -> str:
+    value = rounded(estimate.value, 4)
+    if estimate.low is None or estimate.high is None:
+        return value
+    return f"{value} (95% interval {rounded(estimate.low)} to {rounded(estimate.high)})"

@@ -27,6 +27,8 @@ SCALE_FACTOR, WANDERING_SCALE_FACTOR = 8, 200
 MAX_GROWTH = 30
 # With more levels than this, such as names of places, most new rows may have a new one.
 MANY_LEVELS = 50
+# A value is far out at this many ranges from the middle, if so many values showed the range.
+FAR, MIN_TRAINED = 4, 50
 
 
 class MismatchCheck:
@@ -145,9 +147,10 @@ def _is_rescaled(known: NumberRange, values: np.ndarray) -> bool:
 def _is_displaced(known: NumberRange, values: np.ndarray, trained: int) -> bool:
     """Whether most values are out of range, or many far out, in a column that had been steady."""
     low, high = known.quantiles[[0, -1]]
-    if known.wanders or low == high:
+    filled = trained * (1 - known.missing)
+    if known.wanders or low == high or filled < MIN_TRAINED:
         return False
-    far, usual = (values < 2 * low - high) | (values > 2 * high - low), 2 / (trained + 1)
+    far, usual = np.abs(values - (low + high) / 2) > FAR * (high - low), 2 / (filled + 1)
     is_outside = _exceeds(known.strange(values), usual, 0.75) and np.ptp(values) > 0
     return bool(is_outside or _exceeds(far, usual, 0.2))
 

@@ -187,12 +187,15 @@ def _levels(column: pd.Series, order: np.ndarray | None) -> LevelRange:
     layouts = [codes] * (len(counts) > MAX_SORTED_LEVELS)
     layouts += [] if order is None else [codes[order]]
     novel = float((counts == 1).sum() / counts.sum())
+    wanders = any(_late_share(one[one >= 0]) > 0.1 + 4 * novel for one in layouts)
+    # Phases such as "before" and "after" each come once.
+    wanders |= order is not None and 0 < np.count_nonzero(np.diff(codes[order])) < len(counts)
     return LevelRange(
         counts.index.tolist(),
         counts.to_numpy() / counts.sum(),
         *_gaps(column, order),
         novel,
-        any(_late_share(one[one >= 0]) > 0.1 + 4 * novel for one in layouts),
+        bool(wanders),
     )
 
 

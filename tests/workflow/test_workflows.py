@@ -79,7 +79,7 @@ def test_all_that_has_a_direction_points_to_the_positive_class(positive):
     np.testing.assert_allclose(table.estimate, peer.params, rtol=1e-4)
     ends = foldwise.load(result.folder, "boosting").table(pd.DataFrame({"smokes": [0.1, 1.9]}))
     assert ends.p_dead[0] < 0.3 < 0.7 < ends.p_dead[1]
-    assert f"the chance of “{positive}” {'rises' if sign > 0 else 'falls'}" in result.summary
+    assert f"is “{positive}” {'rises' if sign > 0 else 'falls'}" in result.summary
 
 
 def test_with_groups_the_report_and_the_model_give_the_same_clustered_errors():

@@ -7,6 +7,7 @@ from foldwise.core.dataset import Dataset
 
 MIN_DISTINCT_ROWS = 20
 MAX_COPIES_OF_A_COARSE_ROW = 10
+MIN_DISAGREEMENT, MIN_DISPERSION = 0.05, 2
 
 
 def row_identities(dataset: Dataset) -> np.ndarray:
@@ -26,11 +27,23 @@ def repeats_by_nature(dataset: Dataset, identities: np.ndarray) -> bool:
     columns = _columns(dataset)
     if any(_is_measurement(column, distinct) for column in columns):
         return False
-    if rows > MAX_COPIES_OF_A_COARSE_ROW * distinct:
+    if rows > MAX_COPIES_OF_A_COARSE_ROW * distinct or _recurs(dataset, columns, identities):
         return True
     generator = np.random.default_rng(0)
     by_chance = rows - len(pd.unique(_hash_rows([generator.permutation(c) for c in columns])))
     return bool(2 * by_chance >= rows - distinct)
+
+
+def _recurs(dataset: Dataset, columns: list[np.ndarray], identities: np.ndarray) -> bool:
+    """The same features come with other targets too, and far more unevenly than by resampling."""
+    sizes, first = np.bincount(identities), np.unique(identities, return_index=True)[1]
+    features = len(pd.unique(_hash_rows(columns[: dataset.X.shape[1]])))
+    if len(sizes) - features < MIN_DISAGREEMENT * (len(identities) - len(sizes)):
+        return False
+    # Within each class, since a rare one may have been copied more than the others.
+    labels = dataset.y[first] if dataset.schema.classes else np.zeros(len(sizes), dtype=int)
+    usual = (np.bincount(labels, sizes) / np.bincount(labels).clip(1))[labels]
+    return bool(np.square(sizes - usual).sum() > MIN_DISPERSION * usual.sum())
 
 
 def _is_measurement(column: np.ndarray, distinct_rows: int) -> bool:

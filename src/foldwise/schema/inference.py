@@ -143,7 +143,7 @@ def infer_schema(source: Source, options: DataOptions) -> InferredSchema:
     table = read_table(source, options, Expected(frozenset(map(fold, worded))))
     rows, all_names = len(table), unique_names(table.names)
     names = {position: all_names[position] for position in _real_columns(table)}
-    overrides = find_overrides(list(names.values()), options, table.has_header)
+    overrides = find_overrides(list(names.values()), options, table)
     target = overrides.column("target")
     target_cells = whole(table.columns[all_names.index(target)]) if target else None
     columns = _type_columns(table, names, overrides, options)

@@ -8,6 +8,7 @@ import numpy as np
 
 from foldwise.core.dataset import ColumnType, Role
 from foldwise.core.errors import FoldwiseError
+from foldwise.io.cells import RawTable
 from foldwise.io.names import Names
 from foldwise.io.options import DataOptions
 from foldwise.schema.columns import Typed
@@ -49,10 +50,12 @@ def name_words(name: str) -> list[str]:
     return re.split(r"[\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
-def find_overrides(names: Sequence[str], options: DataOptions, has_header: bool) -> ColumnOverrides:
+def find_overrides(names: Sequence[str], options: DataOptions, table: RawTable) -> ColumnOverrides:
     lookup = Names(names)
     hint = " A position, counted from 1, works too."
-    if not has_header:
+    if not table.encoding.startswith("utf") and not "".join(names).isascii():
+        hint += f" The text was read as {table.encoding}: if that garbles it, set data.encoding."
+    if not table.has_header:
         hint += " The first row was read as data: set data.header=true if it holds the names."
     elif len(names) == 1:
         hint += " Only one column was found: set data.separator if there are more."

@@ -55,7 +55,8 @@ def is_calendar(column: Typed) -> bool:
 
 def filled(column: Typed) -> np.ndarray:
     """Undated rows count as the earliest, so that they are never tested."""
-    return np.nan_to_num(column.values, nan=np.nanmin(column.values))
+    times = column.values if column.instants is None else column.instants
+    return np.nan_to_num(times, nan=np.nanmin(times))
 
 
 def _is_sorted(values: np.ndarray) -> bool:

@@ -17,6 +17,7 @@ from foldwise.workflow.steps import Recipe, TargetRecipe, Workflow
 
 # Any other setting of a step is part of what the family is, and is named only where it varies.
 _ALWAYS_NAMED = ("preprocess.scaler", "preprocess.target", "preprocess.many_levels")
+MAX_NAMED_PARAMETERS = 2
 
 
 @dataclass(frozen=True)
@@ -80,13 +81,26 @@ def _text(value: Any) -> str:
 
 
 def _varying(chosen: list[tuple[ChosenFamily, dict[str, Any]]]) -> dict[str, set[str]]:
-    """For each family, the settings that differ among its candidates."""
-    seen: dict[str, dict[str, set[str]]] = {}
-    for one, settings in chosen:
-        values = seen.setdefault(one.family.name, {})
-        for key, value in settings.items():
-            values.setdefault(key, set()).add(_text(value))
-    return {name: {key for key in keys if len(keys[key]) > 1} for name, keys in seen.items()}
+    """For each family, the settings that differ among its candidates.
+
+    Of a search's many, it keeps as few as tell them apart, so that names stay short.
+    """
+    found = {}
+    for name in dict.fromkeys(one.family.name for one, _ in chosen):
+        members = [(one, settings) for one, settings in chosen if one.family.name == name]
+        every = dict.fromkeys(key for _, settings in members for key in settings)
+        values = {key: [_text(settings.get(key)) for _, settings in members] for key in every}
+        given = {key: {_text(s[key]) for _, s in members if key in s} for key in every}
+        keys = [key for key in every if len(given[key]) > 1]
+        origin = members[0][0]
+        spare = [key for key in keys if key not in origin.family.simpler and key in origin.defaults]
+        for key in [*spare, *reversed(origin.family.simpler)] if origin.tuned else ():
+            rest = [other for other in keys if other != key]
+            is_long = sum(other in origin.defaults for other in keys) > MAX_NAMED_PARAMETERS
+            if is_long and len(set(zip(*(values[k] for k in rest), strict=True))) == len(members):
+                keys = rest
+        found[name] = set(keys)
+    return found
 
 
 def _candidate(
@@ -97,17 +111,20 @@ def _candidate(
     allow_yardstick: bool,
 ) -> Candidate:
     family, defaults = origin.family, origin.defaults
+    usual = STEP_DEFAULTS | {
+        key: value for key, value in origin.steps.items() if key not in _ALWAYS_NAMED
+    }
     steps = {
         key: value
         for key, value in settings.items()
-        if key in STEP_DEFAULTS
-        and (value != STEP_DEFAULTS[key] if key in _ALWAYS_NAMED else key in varying)
+        if key in STEP_DEFAULTS and value != usual[key] and (key in varying or key in _ALWAYS_NAMED)
     }
     params = {key: value for key, value in settings.items() if key in defaults}
+    is_long = origin.tuned and len(varying & params.keys()) >= MAX_NAMED_PARAMETERS
     varied = {
         key: value
         for key, value in params.items()
-        if key in varying or (key in family.simpler and value != defaults[key])
+        if key in varying or (key in family.simpler and value != defaults[key] and not is_long)
     }
     is_yardstick = family.standing == "yardstick"
     may_win = is_yardstick and (allow_yardstick or not origin.tuned)

@@ -52,6 +52,11 @@ class ChosenFamily:
         return given | {key: value for key, value in for_task.items() if given.get(key) is None}
 
     @cached_property
+    def steps(self) -> dict[str, Any]:
+        """The other steps' settings as the family's file sets them."""
+        return _flat(self.family.model_dump(include=set(STEPS)))
+
+    @cached_property
     def defaults(self) -> dict[str, Any]:
         """A parameter that has no default stands at ``Parameter.empty``."""
         if self.instance is not None:
@@ -92,8 +97,7 @@ class ChosenFamily:
 
     def settings(self, table: TableTraits) -> Iterator[dict[str, Any]]:
         """Cross the lists. A search yields to values that the user set."""
-        steps = _flat(self.family.model_dump(include=set(STEPS)))
-        own, pinned = self._grid(self.own | steps), self._grid(_flat(self.pinned))
+        own, pinned = self._grid(self.own | self.steps), self._grid(_flat(self.pinned))
         grids = [own | pinned]
         if self.tuned and self.family.search:
             edited = {

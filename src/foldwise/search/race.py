@@ -9,7 +9,7 @@ from foldwise.metrics.noise import Noise
 from foldwise.search.validate import CrossValidation
 from foldwise.workflow.out_of_fold import FoldRows
 
-MIN_ROWS = 1_000
+MIN_ROWS = 500
 ROWS_FOR_ONE_FOLD = 10_000
 # In standard errors: behind the best of its family, or its family behind the best of all.
 BEHIND_FAMILY, BEHIND_ALL = 2.0, 3.0

@@ -9,8 +9,8 @@ from foldwise.core.records import Rule, Trial
 from foldwise.metrics import Metric, mean_and_std
 from foldwise.metrics.noise import Noise
 
-# In standard errors: a lead that equal models would show one time in ten.
-LEAD_NEEDED = 1.28
+# In standard errors: a lead that equal models would show one time in twenty.
+LEAD_NEEDED = 1.645
 
 
 def signed_score(trial: Trial, metric: Metric) -> float:

@@ -7,12 +7,18 @@ from scipy.special import betaincinv, stdtrit
 
 from foldwise.core.prediction import Prediction
 from foldwise.core.records import Estimate
-from foldwise.metrics import Metric
+from foldwise.metrics import METRICS, Metric
 from foldwise.metrics.noise import Noise
 
-MIN_CLUSTERS = 5
+MIN_CLUSTERS, MIN_CLUSTERS_FOR_A_TAIL = 5, 50
+MAX_LOG_FACTOR = 50
 # The folds' models share training rows, so their errors are not independent.
-OVERLAP = 1.2
+OVERLAP = 1.1
+# An order that is nearly perfect on a few cases shows little variance, and proves as little.
+MAX_ROWS_A_CASE = 6
+# The upper limit of a loss rises by this many standard errors for each unit of its tail index
+# beyond that of ordinary squared errors. Both were set by simulation.
+TAIL_ALLOWANCE, ORDINARY_TAIL = 10, 0.36
 
 
 def estimate(
@@ -21,47 +27,64 @@ def estimate(
     prediction: Prediction,
     corrections: dict[str, float] | None = None,
 ) -> dict[str, Estimate]:
-    """``corrections`` are added to the scores, by metric. Undefined scores are left out."""
+    """``corrections`` are added to the scores, by metric. Undefined scores are left out.
+
+    A correction is itself uncertain, so the interval spans those with and without it.
+    """
     given, found = noise.given(prediction), {}
     for metric in metrics:
         score = metric.compute(given)
         if np.isfinite(score.value):
             value = score.value + (corrections or {}).get(metric.name, 0)
             value = max(value, 0.0) if metric.kind in ("share", "loss") else value
-            found[metric.name] = interval(metric, value, noise.sums(score), noise)
+            low, high = None, None
+            if noise.count >= MIN_CLUSTERS:
+                sums = noise.sums(score)
+                ends = [
+                    end for v in {value, score.value} for end in _interval(metric, v, sums, noise)
+                ]
+                low, high = min(ends), max(ends)
+            found[metric.name] = Estimate(value=value, low=low, high=high)
     return found
 
 
-def interval(metric: Metric, value: float, sums: np.ndarray, noise: Noise) -> Estimate:
+def _interval(metric: Metric, value: float, sums: np.ndarray, noise: Noise) -> tuple[float, float]:
     """``sums`` holds each cluster's influence, so that groups, copies and stretches count once."""
-    if noise.count < MIN_CLUSTERS:
-        return Estimate(value=value, low=None, high=None)
     variance = noise.variance(sums) * (OVERLAP if noise.held.folds.any() else 1)
-    quantile = float(stdtrit(noise.count - 1, 0.975))
+    quantile, error = float(stdtrit(noise.count - 1, 0.975)), variance**0.5
     if metric.kind == "share":
-        low, high = share_interval(value, variance, noise.cases(metric), quantile)
-    elif metric.kind == "score":
-        low, high = value - quantile * variance**0.5, value + quantile * variance**0.5
-    else:
-        low, high = _loss_interval(metric.error(value), variance, quantile)
-        low, high = (low, high) if metric.kind == "loss" else (1 - high, 1 - low)
-    return Estimate(value=value, low=low, high=high)
+        cases = noise.cases(metric)
+        most = cases * MAX_ROWS_A_CASE
+        is_defined = variance > 1e-20 and 0 < value < 1
+        is_order = not metric.of_labels and metric.name in METRICS
+        size = (
+            min(value * (1 - value) / variance, most) if is_defined else most if is_order else cases
+        )
+        return _binomial_interval(min(value, 1), size * (1.96 / quantile) ** 2)
+    if metric.kind == "score":
+        return value - quantile * error, value + quantile * error
+    # Losses are skewed, and nearer to normal on a log scale. With a heavy tail, most samples lack
+    # the few rows that make much of the true loss, and so understate both it and its variance.
+    loss = metric.error(value)
+    allowance = TAIL_ALLOWANCE * max(_tail_index(-metric.sign * sums) - ORDINARY_TAIL, 0)
+    steps = np.array([-quantile, quantile + allowance]) * (error / loss if loss > 0 else 0)
+    low, high = (loss * np.exp(steps.clip(-MAX_LOG_FACTOR, MAX_LOG_FACTOR))).tolist()
+    return (low, high) if metric.kind == "loss" else (1 - high, 1 - low)
 
 
-def share_interval(
-    value: float, variance: float, cases: float, quantile: float
-) -> tuple[float, float]:
-    """Korn and Graubard's: a binomial interval at the effective number of rows."""
-    value = min(max(value, 0), 1)
-    effective = value * (1 - value) / variance if variance > 1e-20 and 0 < value < 1 else cases
-    size = effective * (1.96 / quantile) ** 2
-    hits, misses = size * value, size * (1 - value)
-    low = betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0.0
-    high = betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1.0
-    return float(low), float(high)
+def _binomial_interval(share: float, size: float) -> tuple[float, float]:
+    """Jeffreys' at the effective number of rows, or the exact one for a share of 0 or 1."""
+    if share in (0, 1):
+        least = float(0.025 ** (1 / size))
+        return (least, 1.0) if share else (0.0, 1 - least)
+    low, high = betaincinv(size * share + 0.5, size * (1 - share) + 0.5, [0.025, 0.975])
+    return min(float(low), share), max(float(high), share)
 
 
-def _loss_interval(loss: float, variance: float, quantile: float) -> tuple[float, float]:
-    """Losses are skewed, and nearer to normal on a log scale."""
-    factor = float(np.exp(min(quantile * np.sqrt(variance) / loss, 50))) if loss > 0 else 1.0
-    return loss / factor, loss * factor
+def _tail_index(losses: np.ndarray) -> float:
+    """Hill's estimate, from the largest √n. Too few clusters tell nothing of a tail."""
+    ordered = np.sort(losses - losses.min())[::-1]
+    count = int(len(ordered) ** 0.5)
+    if len(ordered) < MIN_CLUSTERS_FOR_A_TAIL or ordered[count] <= 0:
+        return 0.0
+    return min(float(np.log(ordered[:count] / ordered[count]).mean()), 1.0)

@@ -74,7 +74,7 @@ def _performance(case: Case) -> Iterator[str]:
 def _direction(case: Case, effect: Effect) -> Iterator[str]:
     means, values = np.array(effect.means), effect.values
     what = (
-        f"the chance of “{effect.label}”"
+        f"the chance that “{case.schema.target}” is “{effect.label}”"
         if effect.label
         else f"the predicted “{case.schema.target}”"
     )

@@ -12,7 +12,7 @@ from foldwise.search.select import contenders
 from foldwise.verdict.case import Case
 
 _GOALS = {
-    "f1": "which gave the best F1",
+    "f1": "chosen for the best F1",
     "precision": "which weighs precision twice as much as recall",
     "recall": "which weighs recall twice as much as precision",
     "balanced_accuracy": "its share of the rows, which is best for balanced accuracy",

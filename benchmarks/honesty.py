@@ -9,11 +9,10 @@ from functools import cache
 
 import numpy as np
 from joblib import Parallel, delayed
-from scenarios import REAL, draw
+from scenarios import REAL, draw, settings_for
 from scipy.optimize import brentq
 
 from foldwise.config.settings import Settings
-from foldwise.config.studies import load_studies
 from foldwise.core.dataset import Dataset
 from foldwise.core.records import Estimate
 from foldwise.core.splits import Splits, unpack
@@ -43,12 +42,6 @@ COMPARISONS = [
     for rows in (150, 1000)
 ]
 WORSE = 1.25
-
-
-@cache
-def settings_for(*overrides: str) -> Settings:
-    [settings] = load_studies(["engine.jobs=1", *overrides], {}).values()
-    return settings
 
 
 def linear(dataset: Dataset) -> str:
@@ -147,7 +140,7 @@ def blur_for(kind: str) -> float:
 
 
 def comparisons(kind: str, rows: int, seed: int, blur: float) -> tuple[float, ...]:
-    dataset = draw(kind, rows, seed)[0]
+    dataset = draw(kind, rows, seed, later=1)[0]
     X, differs = dataset.X.to_numpy(), ("worse", "better")
     [poorer] = outcomes(dataset, [X, blurred(dataset, blur, seed)], seed, best=0)
     [pair] = outcomes(dataset, [X[:, :3], X[:, 3:]], seed, best=0)

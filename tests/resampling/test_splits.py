@@ -40,7 +40,7 @@ def test_groups_and_time_govern_every_split(seed, assessment, grouped, timed):
 
 def test_folds_cover_the_training_rows_once_a_repeat_and_never_the_test_rows():
     dataset = dataset_of(customers(800), "Churn")
-    splits = make_splits(dataset, ValidationOptions(), seed=0)
+    splits = make_splits(dataset, ValidationOptions(assessment="test"), seed=0)
     [(train, test)] = unpack(splits.outer)
     folds = unpack(splits.folds)
     assert (splits.assessment, len(test), len(folds)) == ("test", 160, 10)
@@ -56,6 +56,20 @@ def test_unshuffled_folds_are_the_textbook_ones():
     options = ValidationOptions(folds=10, shuffle=False, assessment="none", copies="apart")
     ours = [fold.test.tolist() for fold in unpack(make_splits(dataset, options, 0).folds)]
     assert ours == [test.tolist() for _, test in KFold(10).split(dataset.y)]
+
+
+def test_rows_that_recur_by_nature_are_split_but_oversampled_ones_are_not():
+    generator = np.random.default_rng(0)
+    shelves = pd.DataFrame(generator.integers(30, size=(150, 5))).add_prefix("price")
+    visits = shelves.iloc[generator.geometric(0.03, 900) % 150].reset_index(drop=True)
+    bought = np.where(generator.random(900) < 0.5, "c", np.where(visits.price0 > 15, "a", "b"))
+    natural = dataset_of(visits.assign(y=bought), "y", group="none")
+    assert len(set(make_splits(natural, ValidationOptions(), 0).blocks)) == 900
+
+    coarse = pd.DataFrame(generator.integers(4, size=(600, 5))).add_prefix("x")
+    coarse["y"] = generator.random(600) < 0.1
+    oversampled = pd.concat([coarse, coarse[coarse.y].sample(500, replace=True, random_state=0)])
+    assert len(set(make_splits(dataset_of(oversampled, "y"), ValidationOptions(), 0).blocks)) <= 600
 
 
 def test_copies_stay_on_one_side():

@@ -43,7 +43,7 @@ def test_repeated_subjects_score_as_chance_with_a_group():
 
 
 def test_a_sorted_table_with_a_running_number_does_not_score_perfectly():
-    frame = noise(150, 3).sort_values("y").assign(n=range(1, 151))
+    frame = noise(400, 3).sort_values("y").assign(n=range(1, 401))
     assert_chance(foldwise.compare(frame, "y", overrides=MEMORISERS))
 
 

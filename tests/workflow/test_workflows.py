@@ -120,10 +120,11 @@ def test_every_familys_probabilities_add_up_and_the_metric_moves_only_the_cutoff
 
 def test_weights_reach_every_family_and_every_score():
     frame = customers(240)
-    flipped = frame.assign(Churn=frame.Churn.map({"Yes": "No", "No": "Yes"}))
+    flipped = customers(240, seed=1)
+    flipped["Churn"] = flipped.Churn.map({"Yes": "No", "No": "Yes"})
     both = pd.concat([frame.assign(w=1.0), flipped.assign(w=0.001)]).drop(columns="id")
     families = "model=logistic,linear_svm,svm,knn,cart,c45,id3,additive,boosting,forest"
-    quick = ["model.n_estimators=10", "validation.folds=2"]
+    quick = ["model.n_estimators=10", "model.max_depth=2", "validation.folds=2"]
     result = foldwise.compare(both, "Churn", weight="w", overrides=[families, *quick])
     assert (result.leaderboard.cv_mean > 0.7).all(), result.leaderboard[["name", "cv_mean"]]
     assert result.metrics["interval"]["low"] > 0.75

@@ -13,6 +13,8 @@ MIN_ROWS = 500
 ROWS_FOR_ONE_FOLD = 10_000
 # In standard errors: behind the best of its family, or its family behind the best of all.
 BEHIND_FAMILY, BEHIND_ALL = 2.0, 3.0
+# As a share of the error. A steady but tiny gap is nothing to lose hope over.
+MIN_GAP = 0.01
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,8 @@ def race(validation: CrossValidation, members: list[int]) -> dict[int, Trial]:
     def behind(index: int, ahead: int, errors: float) -> bool:
         one, other = entries[index], entries[ahead]
         variance = noise.variance(one.influence - other.influence) + noise.unseen(problem.metric)
-        return bool(other.score - one.score > errors * np.sqrt(variance))
+        least = MIN_GAP * problem.metric.error(problem.metric.sign * other.score)
+        return bool(other.score - one.score > max(errors * np.sqrt(variance), least))
 
     dropped, first = {}, leader(list(entries)) if entries else 0
     for (_, readable), lane in lanes.items():

@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from foldwise.core.dataset import Schema
 from foldwise.core.formatting import rounded
 from foldwise.core.records import Estimate, Evaluation, Training, Trial
 from foldwise.core.splits import Splits
 from foldwise.metrics import Metric, ScoringInput, mean_and_std, score_all
+from foldwise.verdict.contrasts import LEVEL
+from foldwise.verdict.intervals import MIN_CLUSTERS
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,9 @@ class Case:
             if trial.standing == "baseline" and len(self.trials) > 1:
                 if index in (self.training.winner, self.evaluation.reference):
                     return False
-                if contrast := self.evaluation.contrasts.get(index):
-                    return contrast.outcome == "worse" or self.evaluation.p_values[index] < 0.05
+                contrast = self.evaluation.contrasts.get(index)
+                if contrast and len(np.unique(self.training.held_out.clusters)) >= MIN_CLUSTERS:
+                    return contrast.outcome == "worse" or self.evaluation.p_values[index] < LEVEL
         return None
 
     def cv(self, index: int) -> float:

@@ -14,7 +14,7 @@ from foldwise.metrics.noise import Noise
 
 LEVEL = 0.05
 # The folds' models differ by the luck of their training rows too, which the rows' errors miss.
-OVERLAP = 1.2
+OVERLAP = 1.4
 MIN_CLUSTERS = 3
 # Unstable: on some fold its loss is this many times both its usual one and the other model's.
 UNSTABLE_FOLD, UNSTABLE_MEAN = 10, 2

@@ -13,6 +13,7 @@ from foldwise.core.prediction import Prediction
 from foldwise.metrics import Metric
 from foldwise.metrics.losses import squared_errors
 from foldwise.search.select import Selector
+from foldwise.verdict.intervals import MIN_CLUSTERS
 
 RESAMPLES = 400
 # A loss this many times the winner's is huge on a few rows, and would win whenever they are out.
@@ -29,7 +30,7 @@ def corrections(
 ) -> dict[str, float]:
     """What to add to each of the winner's scores. It never improves one."""
     noise, ranking = selector.noise, selector.metric
-    if len(selector.pool) < 2 or noise.count < 2:
+    if len(selector.pool) < 2 or noise.count < MIN_CLUSTERS:
         return {}
     draws = np.random.default_rng(0).integers(noise.count, size=(RESAMPLES, noise.count))
     counts = np.array([np.bincount(draw, minlength=noise.count) for draw in draws])

@@ -60,7 +60,10 @@ def _performance(case: Case) -> Iterator[str]:
             f"{_hundred(case.held.support[commonest])}."
         )
     elif not (case.held.prediction.values == schema.positive).any():
-        yield f"{where} it never flags one as {case.label(schema.positive)}: none is likely enough."
+        yield (
+            f"{where} it never flags one as {case.label(schema.positive)}: none reaches the "
+            "cut-off, which --costs sets."
+        )
     else:
         yield (
             f"{where} it finds {_hundred(scores['recall'])} of 100 whose “{schema.target}” is "

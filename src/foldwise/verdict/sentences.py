@@ -93,7 +93,7 @@ def _performance(case: Case) -> Iterator[str]:
         "test": "judging by the test rows",
         "nested": "judging by nested cross-validation",
         "bootstrap": "allowing for the luck of the choice"
-        if len(_entrants(case)) > 1
+        if len(_entrants(case)) > 1 and test.low is not None
         else "judging by all held-out rows together",
     }[splits.assessment]
     reading, other = splits.alternative, case.evaluation.alternative
@@ -116,7 +116,7 @@ def _rivals(case: Case) -> Iterator[str]:
         evaluation.contrasts[n].outcome if n in evaluation.contrasts else case.trials[n].status
         for n in others
     )
-    margin = percent(case.metric.margin)
+    margin = f"{case.metric.margin:.0%}"
     wording = {
         "as good": f"as good (shown to have at most {margin} more error)",
         "undecided": "undecided on these rows",

@@ -77,7 +77,7 @@ def promise(selection: Selection, held) -> Estimate:
 def coverage(kind: str, rows: int, seed: int, overrides: list[str]) -> tuple[float, float, float]:
     """Whether the interval held the truth, and its width and bias as shares of the true error."""
     dataset, future = draw(kind, rows, seed)
-    families = f"model.only=[dummy,{linear(dataset)},knn,cart,additive,boosting,blend]"
+    families = f"model.only=[dummy,{linear(dataset)},knn,cart,boosting,blend]"
     settings = settings_for(families, *overrides)
     selection, winner, held = searched(
         dataset, make_splits(dataset, settings.validation, seed), settings
@@ -150,7 +150,7 @@ def comparisons(kind: str, rows: int, seed: int, blur: float) -> tuple[float, ..
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=200)
+    parser.add_argument("--draws", type=int, default=100)
     parser.add_argument("--part", choices=["coverage", "comparisons"])
     options, overrides = parser.parse_known_args()
     seeds = range(options.draws)

@@ -1,6 +1,7 @@
 import io
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,8 @@ NAMES = ["价格 (万元)", "a,b", "50%", "$x$", "${oc.env:HOME}", "<b>"]
 def saved(tmp_path_factory):
     quick = ["validation.assessment=test", "validation.folds=2", "engine.cache=false"]
     out = tmp_path_factory.mktemp("saved")
-    foldwise.compare(customers(), "Churn", out=out, overrides=[*quick, "figures.dpi=30"])
+    with patch("foldwise.stages.plot.draw_all", lambda *arguments: []):
+        foldwise.compare(customers(), "Churn", out=out, models=FAMILIES, overrides=quick)
     return out
 
 

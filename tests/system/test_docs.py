@@ -7,6 +7,7 @@ import shutil
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from support import ROOT, board, customers, end, free_port, query, runs, serving, shell, start
 
@@ -66,6 +67,9 @@ class Reader:
 def follow(cli, here, monkeypatch):
     customers(150).to_csv("churn.csv", index=False)
     customers(5, seed=1).drop(columns="Churn").to_csv("new.csv", index=False)
+    later = customers(200, seed=2)
+    later.to_csv("later.csv", index=False)
+    pd.concat([customers(150), later[:100]]).to_csv("grown.csv", index=False)
     with ExitStack() as stack:
         # One MLflow process serves the whole page, which saves loading it for each command.
         tracker = stack.enter_context(Tracker(here))

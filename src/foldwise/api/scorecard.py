@@ -200,7 +200,7 @@ def _log(scores: list[ModelScore], source: str, tracker: Tracker, options: Track
             metrics |= {"rows": one.rows, "shifted_columns": sum(c.shifted for c in one.drift)}
             tags = {"role": "score", "data": source, "folder": one.folder, "promise": one.promise}
             key, name = hash_values(one.model_dump_json(), source), f"{one.model} on {source}"
-            run = FlatRun(key, name, tags, metrics, [str(page)])
+            run = FlatRun(key, name, tags, metrics, row_files=[str(page)])
             logged = tracker.log_run(run, one.study, options.experiment, options.send_rows)
             if not logged.succeeded or one is scores[-1]:
                 print(logged.message, file=sys.stderr)

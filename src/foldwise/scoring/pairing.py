@@ -91,6 +91,6 @@ def pairing_sentence(folder: str, pairing: Pairing, title: str, rows: int) -> st
         "undecided": "is not shown to be better or worse than",
     }[pairing.contrast.outcome]
     return (
-        f"“{folder}” {relation} “{pairing.against}”. On the same {rows:,} rows it improves on "
-        f"its {title} by {with_interval(pairing.gain)}."
+        f"“{folder}” {relation} “{pairing.against}”. On the same {rows:,} rows, its gain in "
+        f"{title} is {with_interval(pairing.gain)}."
     )

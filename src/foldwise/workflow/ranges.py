@@ -115,11 +115,15 @@ class Ranges:
     def warnings(self, X: pd.DataFrame) -> np.ndarray:
         """For each row, what is out of range or unseen in it, or else an empty text."""
         found = np.full(len(X), "", dtype=object)
-        for name, known in self.columns.items():
-            strange = known.strange(X[name].array)
+        for name, column in X.items():
+            if (known := self.columns.get(str(name))) is None:
+                continue
+            strange = known.strange(column.values)
             if strange.any():
                 earlier = found[strange]
-                found[strange] = np.where(earlier == "", "", earlier + "; ") + known.complaint(name)
+                found[strange] = np.where(earlier == "", "", earlier + "; ") + known.complaint(
+                    str(name)
+                )
         return found
 
 

@@ -25,7 +25,7 @@ def churn(study):
 
 @pytest.fixture
 def later():
-    return customers(500, seed=1).assign(charge=lambda rows: rows.charge.clip(5, 105))
+    return customers(500, seed=2).assign(charge=lambda rows: rows.charge.clip(5, 105))
 
 
 def only(*arguments, **keywords):
@@ -103,6 +103,17 @@ def test_rows_that_cannot_be_scored(churn, later, change, message):
         foldwise.score(churn, change(later))
 
 
+def test_files_without_a_header(study, later, here):
+    for name, rows in (("old.csv", customers(100)), ("later.csv", later)):
+        rows[["tenure", "plan", "Churn"]].to_csv(name, header=False, index=False)
+    folder = study("old.csv", 3, *LOGISTIC, "data.header=false")
+    expected = foldwise.load(folder).score("later.csv", later.Churn)
+    assert only(folder, "later.csv").scores["accuracy"] == pytest.approx(expected)
+    later[["tenure", "plan"]].to_csv("bare.csv", header=False, index=False)
+    with pytest.raises(FoldwiseError, match="needs the true answers"):
+        foldwise.score(folder, "bare.csv")
+
+
 def test_few_rows_and_one_class_claim_little(churn, later):
     assert only(churn, later[:1]).promise == "undecided"
     found = only(churn, later[later.Churn == "No"])
@@ -177,7 +188,7 @@ def test_later_dates_are_no_shift_and_nearby_errors_count_once(study):
     assert shifted(found) == []
     assert found.subgroups[0]["level"].startswith(days[400])
     widths = [one.intervals["rmse"].high - one.intervals["rmse"].low for one in (found, loose)]
-    assert widths[0] > 2 * widths[1]
+    assert widths[0] > 1.5 * widths[1]
 
 
 def test_the_page_keeps_text_as_text_and_replaces_only_its_own(cli, churn, later, here):

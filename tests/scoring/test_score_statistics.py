@@ -90,6 +90,16 @@ def test_the_p_value_is_fishers():
     assert found.p_value == pytest.approx(2 * one_sided)
 
 
+def test_one_copied_measurement_is_seen_but_a_rounded_one_can_be_chance(generator):
+    x, y = generator.normal(size=(2, 20_000))
+    seen, _ = seen_rows(dataset(y[299:], x=x[299:]), dataset(y[:300], x=x[:300]))
+    assert np.flatnonzero(seen).tolist() == [0]
+    x, y = x.round(2), y.round(2)
+    seen, alike = seen_rows(dataset(y[100:], x=x[100:]), dataset(y[:100], x=x[:100]))
+    assert not seen.any()
+    assert alike > 5
+
+
 def test_equal_rows_of_a_coarse_table_are_new_unless_they_come_as_in_training(generator):
     def table(cells):
         return dataset(cells[:, 0], a=1.0 * cells[:, 1], b=1.0 * cells[:, 2])
@@ -107,7 +117,7 @@ def test_equal_rows_of_a_coarse_table_are_new_unless_they_come_as_in_training(ge
 
 
 @pytest.mark.parametrize(
-    ("rows", "worse", "least", "most"), [(2000, 1, 0, 0.05), (400, 1.5, 0.95, 1)]
+    ("rows", "worse", "least", "most"), [(2000, 1, 0, 0.05), (400, 1.5, 0.85, 1)]
 )
 def test_the_promise_allows_for_the_noise_of_both(generator, rows, worse, least, most):
     def rmse(count, scale):

@@ -65,7 +65,9 @@ class Scorecard:
 
     def __init__(self, models: Sequence[ModelScore], source: str) -> None:
         self.models, self._source = list(models), source
-        self.verdict = " ".join(sentence for one in models for sentence in one.verdict)
+        self.verdict = "\n".join(
+            f"{one.folder}: " * (len(models) > 1) + " ".join(one.verdict) for one in models
+        )
         self.scores = pd.DataFrame(
             {"folder": one.folder, "metric": name, **dict(found)}
             | {"promised": one.promised[name].value if name in one.promised else None}
@@ -86,9 +88,7 @@ class Scorecard:
 
     def __repr__(self) -> str:
         notes = dict.fromkeys(note for one in self.models for note in one.notes)
-        return "\n".join(
-            [*(f"{one.folder}: {' '.join(one.verdict)}" for one in self.models), *notes]
-        )
+        return "\n".join([self.verdict, *notes])
 
     def _repr_html_(self) -> str:
         page = html.escape(score_html(self.models, self._source))

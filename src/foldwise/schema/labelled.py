@@ -107,15 +107,19 @@ def feature_names(column: Column) -> list[str]:
 
 
 def _column_names(source: Source, schema: Schema, options: DataOptions) -> Names:
-    """Rows without a header must have the training table's columns."""
-    names = [column.name for column in schema.columns]
-    if not schema.reading.get("header", True):
-        return Names(names)
+    """Rows without a header have training's columns: all, all but the target, or the inputs."""
+    named = schema.reading.get("header", True)
     pages = tuple(page for page in [schema.reading.get("encoding", "")] if page in CODE_PAGES)
-    expected = Expected(frozenset(fold(column.name) for column in schema.inputs), code_pages=pages)
+    wanted = frozenset(fold(column.name) for column in schema.inputs)
+    expected = Expected(wanted, headerless=not named, code_pages=pages)
     chunks: Any = read_chunks(source, options, expected)
     with closing(chunks):
-        return Names(unique_names(next(chunks).names))
+        names = next(chunks).names
+    if named:
+        return Names(unique_names(names))
+    layouts = schema.columns, [column for column in schema.columns if column.role != "target"]
+    layout = next((one for one in layouts if len(one) <= len(names)), schema.inputs)
+    return Names(column.name for column in layout)
 
 
 def _read(

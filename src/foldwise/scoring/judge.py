@@ -68,7 +68,7 @@ def _fair_rows(entrants: Sequence[Entrant]) -> tuple[np.ndarray, int, list[str]]
         if alike:
             notes.append(
                 f"Kept {counted(alike, 'row')} that the training table of “{one.folder}” has too: "
-                "its own rows are alike as often, so they count as new."
+                "with values like these, that many can be chance."
             )
     if not len(usable):
         raise FoldwiseError("No row has a target and a weight for every model. Score each alone.")

@@ -1,8 +1,11 @@
 """Finding the new rows that a model was trained on, which would flatter it."""
 
+from collections.abc import Sequence
+from functools import reduce
+
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.stats import hypergeom
 
 from foldwise.core.dataset import Dataset
 
@@ -16,36 +19,42 @@ def seen_rows(new: Dataset, trained: Dataset) -> tuple[np.ndarray, int]:
     Where columns have few values, or many rows are alike, a new row may equal an old one and
     still be new. Such rows stay, unless they come in training's order or are too many.
     """
-    own, old = _identities(new), _identities(trained)
+    own_cells, old_cells = _cells(new), _cells(trained)
+    own, old = _combined(own_cells), _combined(old_cells)
     matched = pd.Index(own).isin(old)
     if not matched.any():
         return matched, 0
-    twins = float(pd.Index(old).duplicated(keep=False).mean())
+    seen, twins = _in_runs(own, old), int(pd.Index(old).duplicated(keep=False).sum())
     if not twins:
-        return matched, 0
-    seen = _in_runs(own, old)
-    rest = matched[~seen]
-    if rest.any() and rest.mean() > twins:
-        pooled = (rest.sum() + twins * len(old)) / (len(rest) + len(old))
-        # Twins come in pairs, which doubles the variance of their share.
-        error = np.sqrt(pooled * (1 - pooled) * (1 / len(rest) + 2 / len(old)))
-        if ndtr((twins - rest.mean()) / error) < CHANCE:
-            return matched, 0
-    return seen, int(rest.sum())
+        chances = [_chances(a[matched], b) for a, b in zip(own_cells, old_cells, strict=True)]
+        seen[matched] |= np.prod(chances, axis=0) * len(own) * len(old) < CHANCE
+    alike, rest = int(np.sum(matched & ~seen)), int(np.sum(~seen))
+    # Fisher's test. Twins come in pairs, so the training rows count half.
+    chance = hypergeom.sf(alike - 1, rest + len(old) // 2, alike + twins // 2, rest) if alike else 1
+    return (matched, 0) if chance < CHANCE else (seen, alike)
 
 
-def _identities(dataset: Dataset) -> np.ndarray:
-    """Single precision forgives the digits that a spreadsheet drops."""
+def _cells(dataset: Dataset) -> list[np.ndarray]:
+    """Each column's hashes. Single precision forgives the digits that a spreadsheet drops."""
     columns = [dataset.X[name] for name in sorted(dataset.X.columns)]
     columns += [pd.Series(part) for part in (dataset.y, dataset.exposure) if part is not None]
-    combined = np.zeros(len(dataset.y), dtype=np.uint64)
-    for column in columns:
-        if column.dtype != "category":
-            with np.errstate(over="ignore"):
-                column = column.astype(np.float32).fillna(np.inf) + np.float32(0)
-        cells = pd.util.hash_pandas_object(column, index=False).to_numpy()
-        combined = pd.util.hash_array(combined) + cells
-    return combined
+    with np.errstate(over="ignore"):
+        plain = [
+            one if one.dtype == "category" else one.astype("f4").fillna(np.inf) + np.float32(0)
+            for one in columns
+        ]
+    return [pd.util.hash_pandas_object(one, index=False).to_numpy() for one in plain]
+
+
+def _combined(hashes: Sequence[np.ndarray]) -> np.ndarray:
+    return reduce(lambda so_far, more: pd.util.hash_array(so_far) + more, hashes)
+
+
+def _chances(cells: np.ndarray, old: np.ndarray) -> np.ndarray:
+    """How likely a new row is to have each of these old values: not at all, if none recurs."""
+    counts = pd.Series(old).value_counts()
+    recurring = counts[counts > 1].sum() / len(old)
+    return (counts.reindex(cells).to_numpy() - 1 + recurring) / len(old)
 
 
 def _in_runs(own: np.ndarray, old: np.ndarray) -> np.ndarray:
@@ -60,8 +69,5 @@ def _in_runs(own: np.ndarray, old: np.ndarray) -> np.ndarray:
     return np.convolve(starts, np.ones(RUN)) > 0
 
 
-def _windows(identities: np.ndarray) -> np.ndarray:
-    combined = np.zeros(len(identities) - RUN + 1, dtype=np.uint64)
-    for step in range(RUN):
-        combined = pd.util.hash_array(combined) + identities[step : step + len(combined)]
-    return combined
+def _windows(rows: np.ndarray) -> np.ndarray:
+    return _combined([rows[step : len(rows) - RUN + 1 + step] for step in range(RUN)])

@@ -10,6 +10,7 @@ from foldwise.core.prediction import Prediction
 from foldwise.core.records import (
     Axis,
     Contrast,
+    Effect,
     Estimate,
     Evaluation,
     HeldOut,
@@ -98,7 +99,7 @@ def made_up(
     means = np.array([np.mean(each.scores[metric]) for each in trials])
     ranking = np.argsort(-means if classes else means).tolist()
     best = {trials[index].model: index for index in reversed(ranking)}
-    where, surface = _slice(rng, classes, features, levels, min(rows, 1000))
+    where, surface = _grid(rng, classes, features, levels, min(rows, 1000))
     training = Training(
         metric=metric,
         trials=trials,
@@ -106,7 +107,7 @@ def made_up(
         best=best,
         held_out=_held_out(rng, len(classes), rows),
         grid=where,
-        summaries={i: _portrait(model, surface, metric, schema) for model, i in best.items()},
+        summaries={i: _summary(model, surface, metric, schema) for model, i in best.items()},
         importance=[
             {"feature": name, "mean": 0.3 / (k + 1) - 0.05, "std": 0.02}
             for k, name in enumerate(features)
@@ -116,6 +117,15 @@ def made_up(
             for n in (15, 30, 60, 120)
         ],
         association={},
+        effects=[
+            Effect(
+                feature=name, values=values, means=[n / 10 for n in range(len(values))], label=label
+            )
+            for name, values in zip(
+                features, [(levels or [1.0, 2.5e4])[:8], [0.1, 0.2, 0.4]], strict=False
+            )
+            for label in [classes[-1] if classes else None]
+        ],
     )
     evaluation = Evaluation(
         ranking=ranking,
@@ -129,6 +139,7 @@ def made_up(
         test={metric: Estimate(value=0.9123, low=0.85, high=0.96)},
         protocol="Five stratified folds ranked the candidates.",
         verdict=[f"The best model for {schema.target} is {trials[ranking[0]].name}."],
+        summary=["Use it.", f"As “{features[0]}” rises, so does the prediction."],
         findings=[f"{features[0]} gives the target away."],
     )
     preparation = Preparation(source="a.csv", data_hash="f00d", table=schema, splits=_splits(rows))
@@ -138,11 +149,37 @@ def made_up(
     return Result(preparation, training, evaluation, provenance)
 
 
+def with_evaluation(result, **changes):
+    return replace(result, evaluation=result.evaluation.model_copy(update=changes))
+
+
+def with_held_out(result, **changes):
+    return with_training(result, held_out=result.training.held_out.model_copy(update=changes))
+
+
+def terms(features, classes=()):
+    """A curve, a category and their pair, as an additive model describes them."""
+    rng, outputs = np.random.default_rng(0), [len(classes)] * (len(classes) > 2)
+    number = {"name": features[0], "values": [0.0, 1e4, 3e4], "is_category": False}
+    category = {"name": features[-1], "values": list(features[:9]), "is_category": True}
+    for axis in (number, category):
+        axis["share"] = [1 / len(axis["values"])] * len(axis["values"])
+    return [
+        {
+            "axes": axes,
+            "scores": rng.normal(size=[len(axis["values"]) for axis in axes] + outputs).tolist(),
+            "missing": 0.25 if axes == [number] and not outputs else None,
+            "scale": "log-odds" if classes else "target",
+        }
+        for axes in ([number], [number, category], [category])
+    ]
+
+
 def with_training(result, **changes):
     return replace(result, training=result.training.model_copy(update=changes))
 
 
-def _slice(rng, classes, features, levels, rows):
+def _grid(rng, classes, features, levels, rows):
     drawn = features[: 2 if classes else 1]
     grid = np.linspace(-1, 1, 120)
     axes = [Axis(name=name, grid=grid, points=rng.uniform(-0.9, 0.9, rows)) for name in drawn]
@@ -186,11 +223,11 @@ def _held_out(rng, classes, rows):
     )
 
 
-def _portrait(model, surface, metric, schema):
+def _summary(model, surface, metric, schema):
     features = schema.named("feature")
     gains = [{"feature": name, "threshold": 2.45, "gain": 0.1981} for name in features]
     details = {
-        "svm": {"support": np.arange(0, 150, 9)},
+        "svm": {"support": np.arange(0, 150, 9), "terms": terms(features, schema.classes)},
         "logistic": {
             "loss_curve": list(0.2 + 0.5 / np.arange(1, 20)),
             "coefficients": [

@@ -8,11 +8,13 @@ import pytest
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.transforms import Bbox
 from PIL import Image
-from presentation.made_up import AWKWARD, LONG, made_up, tree, trial, with_training
+from presentation.made_up import AWKWARD, LONG, made_up, tree, trial, with_evaluation, with_training
 
 from foldwise.core.records import ModelSummary
-from foldwise.figures import gallery, lessons, portraits, scores, style, trees, validation
-from foldwise.figures.fonts import LATIN, fonts_for
+from foldwise.drawing import style
+from foldwise.drawing.fonts import LATIN, fonts_for
+from foldwise.drawing.sheet import NARROW
+from foldwise.figures import effects, gallery, methods, predictions, scores, trees, validation
 from foldwise.figures.gallery import draw_all
 from foldwise.figures.options import FigureOptions
 
@@ -46,6 +48,7 @@ def test_a_classification_gets_each_of_its_figures(tmp_path):
     assert {figure.kind for figure in drawn} == {
         *("boundary", "validation", "tree", "loss", "leaderboard", "learning", "confusion", "roc"),
         *("precision_recall", "calibration", "importance", "panel", "folds", "losses"),
+        *("effects", "terms"),
     }
     assert {path.stem for path in (tmp_path / "new").iterdir()} == {f.name for f in drawn}
     assert {f.trial: f.name for f in drawn if f.kind == "boundary"} == {
@@ -61,7 +64,9 @@ def test_what_a_result_lacks_is_skipped(tmp_path):
     result = made_up(grids={"knn": {}})
     labels = result.training.held_out.prediction._replace(probabilities=None)
     held_out = result.training.held_out.model_copy(update={"prediction": labels})
-    bare = with_training(result, held_out=held_out, summaries={}, importance=[], learning_curve=[])
+    bare = with_training(
+        result, held_out=held_out, summaries={}, importance=[], learning_curve=[], effects=[]
+    )
     drawn = draw_all(bare, FigureOptions(extras=["panel"], dpi=50), tmp_path)
     assert [figure.kind for figure in drawn] == ["leaderboard", "confusion"]
 
@@ -78,7 +83,7 @@ def test_what_a_result_lacks_is_skipped(tmp_path):
 )
 @pytest.mark.usefixtures("styled")
 def test_no_text_is_clipped_or_overlaps(result):
-    for painter in (*gallery.STANDARD, portraits.panel):
+    for painter in (*gallery.STANDARD, predictions.panel):
         for drawn, sheet in painter(result):
             sheet.render(72)
             boxes = _boxes(sheet)
@@ -90,17 +95,47 @@ def test_no_text_is_clipped_or_overlaps(result):
 
 
 def _boxes(sheet):
-    texts = []
-    for ax in sheet.axes:
-        texts += [*ax.texts, ax.title]
-        if ax.axison:
-            texts += [ax.xaxis.label, ax.yaxis.label, *ax.get_xticklabels(), *ax.get_yticklabels()]
+    texts = [*sheet.figure.texts, *(text for ax in sheet.axes for text in ax.texts)]
     return {text: text.get_window_extent() for text in texts if text.get_text()}
+
+
+@pytest.mark.usefixtures("styled")
+def test_each_figure_or_its_tiles_fit_a_phone():
+    """At 390 pixels, a sheet of 410 points shows its ten-point text at nine pixels."""
+    kinds = set()
+    for painter in (*gallery.STANDARD, predictions.panel):
+        for drawn, sheet in painter(made_up("ab")):
+            shares = [right - left for left, _, right, _ in sheet.tiles] or [1]
+            assert max(shares) * sheet.figure.get_figwidth() * 72 < NARROW + 54, drawn
+            kinds.add(drawn.kind)
+    assert "gains" in kinds
+
+
+@pytest.mark.usefixtures("styled")
+def test_the_drivers_share_a_scale_on_which_their_values_can_be_read():
+    result = made_up()
+    sheet = next(effects.effects(result)).sheet
+    assert sheet.frames[0].y == sheet.frames[1].y
+    tick = next(text for text in sheet.figure.texts if text.get_text() == "10%")
+    height = tick.get_transform().transform(tick.get_position())[1]
+    lines = [one for one in sheet.figure.artists if getattr(one, "get_marker", str)() == "o"]
+    for line, effect in zip(lines, result.training.effects, strict=True):
+        assert list(line.get_xdata()) == effect.values
+        assert line.get_transform().transform(line.get_xydata())[1, 1] == pytest.approx(height)
+    assert not list(effects.effects(with_evaluation(result, summary=["Rely on none."])))
+
+
+@pytest.mark.usefixtures("styled")
+def test_a_users_score_is_not_taken_for_a_share():
+    result = made_up(grids={"knn": {"k": [1, 2]}})
+    trials = [trial("knn", {"k": k}, [40.0 * k], "profit") for k in (1, 2)]
+    picture = next(validation.validation(with_training(result, trials=trials, metric="profit")))
+    assert picture.sheet.ax.get_ylim()[1] > 80
 
 
 def test_users_text_is_drawn_literally(tmp_path, written, monkeypatch):
     """A missing glyph would warn, and so fail."""
-    monkeypatch.setattr(gallery, "STANDARD", (portraits.portraits,))
+    monkeypatch.setattr(gallery, "STANDARD", (predictions.predictions,))
     draw_all(made_up([*AWKWARD, "한국어", "ねこ"], grids={"knn": {}}), FigureOptions(), tmp_path)
     assert {*AWKWARD[:-1], "a b c", "한국어", "ねこ"} <= set(written)
     assert any("held at sepal length\xa0=\xa05.8" in text for text in written)
@@ -112,7 +147,7 @@ def test_the_large_font_is_used_only_when_needed():
 
 
 def test_a_reused_sheet_gives_the_picture_that_a_new_one_would(tmp_path, monkeypatch):
-    monkeypatch.setattr(gallery, "STANDARD", (portraits.portraits,))
+    monkeypatch.setattr(gallery, "STANDARD", (predictions.predictions,))
     result = made_up(grids={"knn": {"k": [1, 2]}})
     first, last = result.evaluation.ranking
     surface = result.training.summaries[first].surface
@@ -130,7 +165,7 @@ def test_a_reused_sheet_gives_the_picture_that_a_new_one_would(tmp_path, monkeyp
 @pytest.mark.usefixtures("styled")
 def test_regions_have_the_colour_of_their_class_where_it_is_predicted():
     result = made_up(rows=5, grids={"knn": {}})
-    sheet = next(portraits.portraits(result)).sheet
+    sheet = next(predictions.predictions(result)).sheet
     image = sheet.render(100)
     for label, place in enumerate([(-0.5, -0.95), (0.95, 0), (-0.5, 0.95)]):
         x, y = sheet.ax.transData.transform(place)
@@ -139,7 +174,7 @@ def test_regions_have_the_colour_of_their_class_where_it_is_predicted():
 
 
 def test_other_formats_hold_the_heading_and_no_date(tmp_path, monkeypatch):
-    monkeypatch.setattr(gallery, "STANDARD", (portraits.portraits,))
+    monkeypatch.setattr(gallery, "STANDARD", (predictions.predictions,))
     result, options = made_up(AWKWARD[:2], grids={"knn": {}}), FigureOptions(formats=["svg", "pdf"])
     for folder in ("a", "b"):
         draw_all(result, options, tmp_path / folder)
@@ -152,16 +187,16 @@ def test_other_formats_hold_the_heading_and_no_date(tmp_path, monkeypatch):
 
 
 def test_candidates_with_one_slug_get_a_file_each(tmp_path, monkeypatch):
-    monkeypatch.setattr(gallery, "STANDARD", (portraits.portraits,))
+    monkeypatch.setattr(gallery, "STANDARD", (predictions.predictions,))
     result = made_up(grids={"knn": {"weight": ["甲", "乙", "a", "A"]}})
-    portrait = result.training.summaries[result.training.winner]
-    result = with_training(result, summaries=dict.fromkeys(range(4), portrait))
+    summary = result.training.summaries[result.training.winner]
+    result = with_training(result, summaries=dict.fromkeys(range(4), summary))
     drawn = draw_all(result, FigureOptions(dpi=40), tmp_path)
     assert len({figure.name.casefold() for figure in drawn}) == len(list(tmp_path.iterdir())) == 4
 
 
 def test_a_picture_that_cannot_be_written_is_an_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(gallery, "STANDARD", (portraits.portraits,))
+    monkeypatch.setattr(gallery, "STANDARD", (predictions.predictions,))
     (tmp_path / "boundary_knn.png").mkdir()
     with pytest.raises(OSError, match="boundary_knn"):
         draw_all(made_up(grids={"knn": {}}), FigureOptions(dpi=40), tmp_path)
@@ -176,14 +211,15 @@ def test_a_validation_curve_spans_nine_orders_of_magnitude():
             trial("polynomial", {"degree": d}, [e], "rmse", named=True) for d, e in errors.items()
         ],
     )
-    ax = next(validation.validation(result)).sheet.ax
+    sheet = next(validation.validation(result)).sheet
+    ax = sheet.ax
     assert ax.get_yscale() == "log"
     np.testing.assert_allclose(ax.lines[0].get_xydata(), list(errors.items()))
     assert ax.lines[1].is_dashed()
-    board = next(scores.leaderboard(result)).sheet.ax
-    for labels in (ax.get_yticklabels(), board.get_xticklabels()):
+    board = next(scores.leaderboard(result)).sheet
+    for labels in (sheet.frames[0].y.labels, board.frames[0].x.labels):
         assert len(labels) >= 4
-        assert all(label.get_text().startswith("10") for label in labels)
+        assert all(label.startswith("10") for label in labels)
 
 
 @pytest.mark.usefixtures("styled")
@@ -201,8 +237,8 @@ def test_a_validation_curve_has_a_line_for_each_value_of_the_other_parameters():
 @pytest.mark.usefixtures("styled")
 def test_a_family_of_many_trees_shows_only_its_best(count, pictures):
     result = made_up(grids={"cart": {"max_depth": list(range(count))}})
-    portrait = result.training.summaries[result.training.winner]
-    result = with_training(result, summaries=dict.fromkeys(range(count), portrait))
+    summary = result.training.summaries[result.training.winner]
+    result = with_training(result, summaries=dict.fromkeys(range(count), summary))
     shown = [picture.drawn.trial for picture in trees.trees(result)]
     assert len(shown) == pictures
     assert result.training.winner in shown
@@ -220,7 +256,7 @@ def test_the_loss_of_a_losing_logistic_fit_is_drawn_only_when_named(named, pictu
     result = made_up()
     trials = [each.model_copy(update={"named": named}) for each in result.training.trials]
     result = with_training(result, trials=trials, winner=result.training.best["svm"])
-    assert len(list(lessons.loss(result))) == pictures
+    assert len(list(methods.loss(result))) == pictures
 
 
 def test_presenting_loads_no_fitting_library_and_no_pyplot(tmp_path, pytestconfig):
@@ -234,7 +270,7 @@ from foldwise.report.page import summary_html
 summary_html(made_up())
 assert "matplotlib" not in sys.modules
 from foldwise.figures.gallery import draw_all
-draw_all(made_up(grids={{"cart": {{}}}}), FigureOptions(dpi=40), Path({str(tmp_path)!r}))
+draw_all(made_up([], grids={{"cart": {{}}}}), FigureOptions(dpi=40), Path({str(tmp_path)!r}))
 heavy = "sklearn scipy numba matplotlib.pyplot noto_cjk_sans_jp_regular".split()
 print([name for name in heavy if name in sys.modules])
 """

@@ -9,45 +9,80 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
-from presentation.made_up import made_up
+from presentation.made_up import made_up, with_held_out, with_training
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 from foldwise.core.formatting import number
-from foldwise.figures import diagnostics, fonts, trees
-from foldwise.figures.regions import outlines
-from foldwise.figures.ruler import Ruler
-from foldwise.figures.style import colour, marker
-from foldwise.figures.wording import tick_labels
+from foldwise.drawing import fonts
+from foldwise.drawing.parameter_axis import ParameterAxis
+from foldwise.drawing.regions import outlines
+from foldwise.drawing.style import colour, marker
+from foldwise.drawing.ticks import tick_labels
+from foldwise.figures import trees
+from foldwise.presentation import curves
+from foldwise.presentation.confusion import class_scores, confusion_matrix
+from foldwise.presentation.wording import setting
 
 seeds = st.integers(0, 10_000)
 
 
 @given(seeds, st.sampled_from([1, 3, 1000]))
-def test_curves_agree_with_scikit_learn_on_tied_scores(seed, distinct):
+def test_weighted_curves_pass_through_what_each_cutoff_does(seed, distinct):
     rng = np.random.default_rng(seed)
     hit, scores = rng.permutation(60) < rng.integers(1, 60), rng.integers(distinct, size=60) / 1.0
-    roc, precise = diagnostics.roc(hit, scores), diagnostics.precision_recall(hit, scores)
-    false, true, _ = metrics.roc_curve(hit, scores, drop_intermediate=False)
-    np.testing.assert_allclose([roc.x, roc.y], [false, true])
-    assert roc.area == pytest.approx(metrics.roc_auc_score(hit, scores))
-    assert precise.area == pytest.approx(metrics.average_precision_score(hit, scores))
+    weights = rng.uniform(0.1, 3, 60)
+    flags = scores >= np.unique(scores)[::-1, None]
+    flagged, found = flags @ weights, (flags & hit) @ weights
+    recall, alarms = found / weights[hit].sum(), (flagged - found) / weights[~hit].sum()
+    for trace, expected in [
+        (curves.roc, [alarms, recall]),
+        (curves.precision_recall, [recall, found / flagged]),
+        (curves.gains, [flagged / weights.sum(), recall]),
+    ]:
+        np.testing.assert_allclose(
+            np.array(trace(hit, scores, weights))[:, 1:], expected, atol=1e-9
+        )
 
 
-def test_a_long_curve_is_thinned_but_its_area_is_exact():
+def test_a_long_curve_is_thinned_and_keeps_its_area():
     rng = np.random.default_rng(0)
-    hit = rng.random(200_000) < 0.3
+    hit = rng.random(50_000) < 0.3
     scores = hit + rng.normal(size=len(hit))
-    curve = diagnostics.roc(hit, scores)
-    assert len(curve.x) == diagnostics.MAX_POINTS
-    assert curve.area == pytest.approx(metrics.roc_auc_score(hit, scores), abs=1e-12)
+    x, y = curves.roc(hit, scores)
+    assert len(x) == curves.MAX_POINTS
+    assert np.trapezoid(y, x) == pytest.approx(metrics.roc_auc_score(hit, scores), abs=1e-4)
+
+
+def test_calibration_counts_weights_as_repeated_rows():
+    rng = np.random.default_rng(0)
+    chance = rng.random(1000)
+    hit = rng.random(1000) < chance
+    weights = rng.integers(1, 4, 1000) + 3 * hit
+    repeated = curves.calibration(hit.repeat(weights), chance.repeat(weights))
+    np.testing.assert_allclose(curves.calibration(hit, chance, weights / 7), repeated, atol=0.01)
+
+
+def test_the_marked_cutoff_agrees_with_the_weighted_scores_of_its_labels():
+    weights = np.random.default_rng(0).uniform(0.1, 3, 150)
+    result = with_training(with_held_out(made_up("ab"), weights=weights), threshold=0.3)
+    y, flags = (
+        result.training.held_out.y,
+        result.training.held_out.prediction.probabilities[:, 1] >= 0.3,
+    )
+    (_, alarms), (_, found) = metrics.confusion_matrix(
+        y, flags, sample_weight=weights, normalize="true"
+    )
+    right = metrics.precision_score(y, flags, sample_weight=weights)
+    expected = np.average(flags, weights=weights), found, right, alarms
+    assert curves.operating_point(result) == pytest.approx(expected)
 
 
 def test_calibration_agrees_with_scikit_learn():
     rng = np.random.default_rng(0)
     chance = rng.random(1000)
     hit = rng.random(1000) < chance
-    curve = diagnostics.calibration(hit, chance)
+    curve = curves.calibration(hit, chance)
     expected = calibration_curve(hit, chance, n_bins=10, strategy="quantile")
     np.testing.assert_allclose([curve.y, curve.x], expected)
 
@@ -55,16 +90,18 @@ def test_calibration_agrees_with_scikit_learn():
 @pytest.mark.parametrize("ones", [5, 50, 95])
 def test_certainties_of_both_kinds_get_bins_of_their_own(ones):
     chance = (np.arange(100) < ones).astype(float)
-    assert diagnostics.calibration(chance == 1, chance).x.tolist() == [0, 1]
+    assert curves.calibration(chance == 1, chance).x.tolist() == [0, 1]
 
 
-def test_class_scores_agree_with_scikit_learn():
-    result = made_up(rows=100)
-    held_out = result.training.held_out
-    np.testing.assert_allclose(
-        diagnostics.class_scores(diagnostics.confusion(result)),
-        metrics.precision_recall_fscore_support(held_out.y, held_out.prediction.values),
+def test_class_scores_are_weighted_and_count_a_repeated_row_once():
+    weights = np.random.default_rng(0).uniform(0.1, 3, 100)
+    result = with_held_out(made_up(rows=100), weights=weights, rows=np.arange(100) % 50)
+    held, table = result.training.held_out, confusion_matrix(result)
+    scores = metrics.precision_recall_fscore_support(
+        held.y, held.prediction.values, sample_weight=weights
     )
+    np.testing.assert_allclose(class_scores(table), scores[:3])
+    assert table.sum() == pytest.approx(50)
 
 
 @given(seeds)
@@ -134,10 +171,10 @@ def test_shortened_and_wrapped_text_fits(text, room):
     ],
 )
 def test_a_parameter_axis_places_every_value(values, logarithmic, labels):
-    ruler = Ruler(values)
-    places, shown = ruler.ticks(300)
-    assert (ruler.logarithmic, shown) == (logarithmic, labels)
-    assert places == sorted(map(ruler.place, values))
+    along = ParameterAxis(values, setting)
+    places, shown = along.ticks(300)
+    assert (along.logarithmic, shown) == (logarithmic, labels)
+    assert places == sorted(map(along.place, values))
     assert all(a < b for a, b in pairwise(places))
 
 

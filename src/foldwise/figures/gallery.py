@@ -7,24 +7,37 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from foldwise.figures import held_out, lessons, portraits, scores, trees, validation
-from foldwise.figures.fonts import fonts_for
+from foldwise.drawing.fonts import fonts_for
+from foldwise.drawing.style import house_style
+from foldwise.figures import (
+    class_curves,
+    effects,
+    held_out,
+    methods,
+    predictions,
+    scores,
+    trees,
+    validation,
+)
 from foldwise.figures.options import Drawn, FigureOptions
-from foldwise.figures.style import house_style
+from foldwise.presentation.lesson import fill_lesson
 from foldwise.store.result import Result
 
 STANDARD = (
+    effects.effects,
     scores.leaderboard,
     validation.validation,
     scores.learning,
     held_out.confusion,
-    held_out.roc,
-    held_out.precision_recall,
-    held_out.calibration,
+    class_curves.roc,
+    class_curves.precision_recall,
+    class_curves.gains,
+    class_curves.calibration,
     held_out.residuals,
-    portraits.portraits,
+    predictions.predictions,
+    effects.terms,
     trees.trees,
-    lessons.loss,
+    methods.loss,
     scores.importance,
 )
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -32,8 +45,8 @@ UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 def draw_all(result: Result, options: FigureOptions, folder: Path) -> list[Drawn]:
     """Write ``folder/<name>.png`` for each figure, and any other formats beside it."""
-    panel = partial(portraits.panel, models=options.panel_models)
-    extras: dict[str, Any] = {"panel": panel, "folds": lessons.folds, "losses": lessons.losses}
+    panel = partial(predictions.panel, models=options.panel_models)
+    extras: dict[str, Any] = {"panel": panel, "folds": methods.folds, "losses": methods.losses}
     painters = [*STANDARD, *(extras[extra] for extra in dict.fromkeys(options.extras))]
     gallery: dict[str, Drawn] = {}
     # Each picture is compressed on a second thread while the next is drawn.
@@ -46,8 +59,14 @@ def draw_all(result: Result, options: FigureOptions, folder: Path) -> list[Drawn
                 image.save, folder / f"{name}.png", compress_level=1, dpi=(options.dpi,) * 2
             )
             for kind in UNDATED.keys() & options.formats:
-                sheet.figure.savefig(folder / f"{name}.{kind}", metadata=UNDATED[kind])
-            gallery[name.casefold()] = drawn.model_copy(update={"name": name})
+                sheet.save(folder / f"{name}.{kind}", UNDATED[kind])
+            more: dict[str, Any] = {"name": name, "tiles": sheet.tiles}
+            more["remarks"] = [
+                text for text in (sheet.subtitle, sheet.note) if text and sheet.tiles
+            ]
+            if options.lesson and options.lesson.picture == name:
+                more["lesson"] = fill_lesson(options.lesson.text, result)
+            gallery[name.casefold()] = drawn.model_copy(update=more)
         written.result()
     return list(gallery.values())
 
@@ -60,10 +79,19 @@ def _unused(name: str, taken: dict[str, Drawn]) -> str:
 
 def _users_text(result: Result) -> Iterator[str]:
     schema, training = result.schema, result.training
-    yield from (schema.target, *schema.classes, *schema.named("feature"), *schema.named("exposure"))
+    yield from (schema.target, *schema.classes, *(column.name for column in schema.inputs))
+    yield from (result.metric.title, *(row["feature"] for row in training.importance))
     yield from (trial.name for trial in training.trials)
     yield from map(str, training.grid.held.values())
     for axis in training.grid.axes:
         yield from (axis.name, *(axis.levels or ()))
-    for portrait in training.summaries.values():
-        yield from (f"{node['feature']}{node['branch']}" for node in portrait.tree)
+    for summary in training.summaries.values():
+        yield from (f"{node['feature']}{node['branch']}" for node in summary.tree)
+        yield from (
+            str(value)
+            for term in summary.terms
+            for axis in term["axes"]
+            if axis["is_category"]
+            for value in axis["values"]
+        )
+    yield from (str(value) for effect in training.effects for value in effect.values)

@@ -6,13 +6,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from foldwise.core.formatting import number
-from foldwise.figures import style
-from foldwise.figures.fonts import shorten
+from foldwise.drawing import style
+from foldwise.drawing.fonts import widest, wrap
+from foldwise.drawing.sheet import NARROW, Sheet
+from foldwise.drawing.style import Look
+from foldwise.drawing.ticks import name_ticks
 from foldwise.figures.options import Drawn
-from foldwise.figures.sheet import Picture, Sheet, name_ticks
-from foldwise.figures.style import Look
-from foldwise.figures.wording import cv_summary, headline, metric_title, sentence_case
+from foldwise.figures.picture import Picture
 from foldwise.metrics import metric_named
+from foldwise.presentation.wording import IN_FOLDS, cv_summary, sentence_case, shortlist
 from foldwise.store.result import Result
 
 MAX_CANDIDATES, MAX_FEATURES, ROW = 20, 15, 19
@@ -28,11 +30,15 @@ STANDINGS: dict[str, Look] = {
 }
 MEAN: Look = {"linestyle": "none", "markeredgecolor": "white", "markeredgewidth": 0.6}
 FOLD: Look = {"linestyle": "none", "marker": "o", "markersize": 3.5, "color": "#9aa4af", "mew": 0}
+UNCOMPARED: Look = {"color": style.MUTED, "marker": "o", "markersize": 7}
+NAMES = 150
 
 
 def score_scale(metric: str, means: Sequence[float] | np.ndarray) -> str:
     """A logarithmic scale keeps one wild candidate from flattening all the others."""
     finite = np.array(means)[np.isfinite(means)]
+    if metric_named(metric).kind == "score":
+        return "linear"
     if metric_named(metric).kind == "loss":
         positive = finite[finite > 0]
         return "log" if len(positive) and positive.max() > 100 * positive.min() else "linear"
@@ -49,7 +55,7 @@ def set_score_axis(ax: Axes, metric: str, scale: str) -> None:
     """Call after plotting. A share's axis ends just past 1."""
     if scale != "linear":
         ax.set_yscale(scale)
-    if metric_named(metric).kind != "loss":
+    if metric_named(metric).kind in ("share", "skill"):
         low, high = ax.get_ylim()
         ax.set_ylim(low, min(high, 1 + 0.04 * min(1 - low, 10)))
     ax.set_ylabel(score_label(metric, scale))
@@ -60,10 +66,16 @@ def plot_band(ax: Axes, x: np.ndarray, mean: np.ndarray, std: np.ndarray) -> Non
     ax.fill_between(x, mean - std, mean + std, color=BAND["color"], alpha=BAND["alpha"], lw=0)
 
 
+def rows_sheet(names: Sequence[str], fewest: int) -> Sheet:
+    """A sheet with a row for each name, whose plot takes the width that the names leave."""
+    longest = widest(names)
+    high = (ROW + 9 * (longest > NAMES)) * max(len(names), fewest)
+    return Sheet((max(NARROW - 35 - longest, 215), high))
+
+
 def name_rows(ax: Axes, names: Sequence[str], room: float) -> None:
-    name_ticks(ax.yaxis, range(len(names)), [shorten(name, room) for name in names])
+    name_ticks(ax.yaxis, range(len(names)), [wrap(name, room) for name in names])
     ax.set_ylim(len(names) - 0.4, -0.6)
-    ax.tick_params("y", length=0, pad=7)
     ax.spines["left"].set_visible(False)
 
 
@@ -73,28 +85,31 @@ def plot_fold_scores(ax: Axes, folds: list[list[float]], means: np.ndarray, of: 
     ax.plot(np.concatenate(folds), np.concatenate(offsets), **FOLD)
     for standing in dict.fromkeys(of):
         rows = np.flatnonzero(np.array(of) == standing)
-        ax.plot(means[rows], rows, **MEAN, **STANDINGS[standing])
+        ax.plot(means[rows], rows, **MEAN, **STANDINGS.get(standing, UNCOMPARED))
     ax.grid(axis="both")
 
 
 def leaderboard(result: Result) -> Iterator[Picture]:
-    training, shown = result.training, headline(result, MAX_CANDIDATES)
+    training = result.training
+    shown = [n for n in shortlist(result, MAX_CANDIDATES) if training.trials[n].scored]
     trials = [training.trials[index] for index in shown]
     means = np.array([cv_summary(result, trial)[0] for trial in trials])
     if not np.isfinite(means).any():
         return
     folds = [trial.scores.get(training.metric, []) for trial in trials]
-    standings = [result.standing(index) or "undecided" for index in shown]
-    sheet = Sheet((280, ROW * max(len(shown), 4)))
+    standings = [result.standing(index) for index in shown]
+    sheet = rows_sheet([trial.name for trial in trials], 4)
     plot_fold_scores(sheet.ax, folds, means, standings)
-    name_rows(sheet.ax, [trial.name for trial in trials], 220)
+    name_rows(sheet.ax, [trial.name for trial in trials], NAMES)
     scale = score_scale(training.metric, means)
     sheet.ax.set(xscale=scale, xlabel=score_label(training.metric, scale))
-    key = [(standing, MEAN | STANDINGS[standing]) for standing in dict.fromkeys(standings)]
+    key = [
+        (one or "mean", MEAN | STANDINGS.get(one, UNCOMPARED)) for one in dict.fromkeys(standings)
+    ]
     subtitle = f"Mean over {len(folds[0])} folds, the same for every candidate"
     sheet.finish("Leaderboard", subtitle, [*key, ("one fold", FOLD)])
     caption = (
-        f"Cross-validated {metric_title(result)} of {len(shown):,} of the "
+        f"Cross-validated {result.metric.title} of {len(shown):,} of the "
         f"{len(training.trials):,} candidates. Small dots are single folds."
     )
     drawn = Drawn(name="leaderboard", kind="leaderboard", title="Leaderboard", caption=caption)
@@ -118,7 +133,7 @@ def learning(result: Result) -> Iterator[Picture]:
         plot_band(sheet.ax, rows, mean, std)
     set_score_axis(sheet.ax, metric, scale)
     sheet.ax.set_xlabel("Training rows")
-    key = [("cross-validated", held_out), ("training", seen)]
+    key = [("CV", held_out), (IN_FOLDS, seen)]
     sheet.finish("Learning curve", result.winner.name, key)
     caption = (
         "If the solid line still improves at the right, more rows would help. A wide gap to the "
@@ -148,11 +163,11 @@ def importance(result: Result) -> Iterator[Picture]:
     shown = sorted(table, key=lambda row: -row["mean"])[:MAX_FEATURES]
     if not shown:
         return
-    sheet = Sheet((320, ROW * max(len(shown), 3)))
+    sheet = rows_sheet([row["feature"] for row in shown], 3)
     plot_importance(sheet.ax, *(np.array([row[k] for row in shown]) for k in ("mean", "std")))
-    name_rows(sheet.ax, [row["feature"] for row in shown], 190)
+    name_rows(sheet.ax, [row["feature"] for row in shown], NAMES)
     change = "Fall" if result.metric.sign > 0 else "Rise"
-    sheet.ax.set_xlabel(f"{change} in {metric_title(result)} when shuffled (± SD)")
+    sheet.ax.set_xlabel(f"{change} in {result.metric.title} when shuffled (± SD)")
     top = f"  ·  top {len(shown)} of {number(len(table))}" if len(shown) < len(table) else ""
     title = "Permutation importance"
     sheet.finish(title, result.winner.name + top)

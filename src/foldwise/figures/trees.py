@@ -11,15 +11,16 @@ from matplotlib.patches import BoxStyle
 
 from foldwise.core.formatting import number
 from foldwise.core.records import Table
-from foldwise.figures import style
-from foldwise.figures.fonts import shorten, widest, width
+from foldwise.drawing import style
+from foldwise.drawing.fonts import shorten, widest, width
+from foldwise.drawing.sheet import Sheet
 from foldwise.figures.options import Drawn
-from foldwise.figures.sheet import Picture, Sheet
-from foldwise.figures.wording import cv_score, setting
+from foldwise.figures.picture import Picture
+from foldwise.presentation.wording import cv_score, setting
 from foldwise.store.result import Result
 
-MAX_PORTRAITS, MAX_NODES, WIDEST_HANGING = 3, 50, 720
-BOX, PAD, NAME, BRANCH = 28.0, 7.0, 150.0, 200.0
+MAX_IN_A_FAMILY, MAX_NODES, WIDEST_HANGING = 3, 50, 720
+BOX, PAD, NAME, BRANCH = 30.0, 7.0, 150.0, 200.0
 
 
 class Box(NamedTuple):
@@ -37,7 +38,7 @@ class Box(NamedTuple):
         return widest([self.name, self.detail]) + 2 * PAD
 
 
-class Layout(NamedTuple):
+class TreeLayout(NamedTuple):
     """In points from the top left: each box's centre, and each edge's corners and label."""
 
     centres: np.ndarray
@@ -89,7 +90,7 @@ def _spread(boxes: list[Box], rooms: list[float]) -> tuple[np.ndarray, float]:
     return middles, float(lanes[0])
 
 
-def _hanging(boxes: list[Box]) -> Layout:
+def _hanging(boxes: list[Box]) -> TreeLayout:
     xs, wide = _spread(boxes, [max(box.wide, width(box.branch)) + 12 for box in boxes])
     ys = np.array([BOX / 2 + 2 + box.depth * (BOX + 42) for box in boxes])
     edges, labels = [], []
@@ -99,10 +100,10 @@ def _hanging(boxes: list[Box]) -> Layout:
             edges.append([above, (above[0], bar), (x, bar), (x, bar + 8)])
             edges.append([(x, bar + 24), (x, y)])
             labels.append((x, bar + 19.5, box.branch, "center"))
-    return Layout(np.column_stack([xs, ys]), edges, labels, (wide, ys.max() + BOX / 2 + 6))
+    return TreeLayout(np.column_stack([xs, ys]), edges, labels, (wide, ys.max() + BOX / 2 + 6))
 
 
-def _sideways(boxes: list[Box]) -> Layout:
+def _sideways(boxes: list[Box]) -> TreeLayout:
     ys, high = _spread(boxes, [BOX + 6] * len(boxes))
     parents = {box.parent for box in boxes}
     lefts, forks, edge = {}, {}, 2.0
@@ -119,20 +120,20 @@ def _sideways(boxes: list[Box]) -> Layout:
             edges.append([before, (fork, before[1]), (fork, y), (x, y)])
             labels.append((fork + 5, y - 4, box.branch, "left"))
     wide = max(lefts[box.depth] + box.wide for box in boxes) + 4
-    return Layout(np.column_stack([xs, ys]), edges, labels, (wide, high + 4))
+    return TreeLayout(np.column_stack([xs, ys]), edges, labels, (wide, high + 4))
 
 
-def lay_out(boxes: list[Box]) -> Layout:
+def lay_out(boxes: list[Box]) -> TreeLayout:
     hanging = _hanging(boxes)
     return hanging if hanging.size[0] <= WIDEST_HANGING else _sideways(boxes)
 
 
-def plot_tree(ax: Axes, boxes: list[Box], layout: Layout) -> None:
+def plot_tree(ax: Axes, boxes: list[Box], layout: TreeLayout) -> None:
     rounded, frames = BoxStyle.Round(pad=0, rounding_size=4), []
     for box, (x, y) in zip(boxes, layout.centres, strict=True):
         frames.append(rounded(x - box.wide / 2, y - BOX / 2, box.wide, BOX, 1))
         ax.text(x, y - 2.5, box.name, ha="center")
-        ax.text(x, y + 9, box.detail, ha="center", color="#434d58", size=style.SMALL - 1)
+        ax.text(x, y + 10, box.detail, ha="center", color="#434d58", size=style.SMALL - 1)
     for x, y, text, alignment in layout.labels:
         ax.text(x, y, text, ha=alignment)
     fills = [box.fill for box in boxes]
@@ -150,21 +151,21 @@ def _left_out(nodes: Table) -> str:
 
 def trees(result: Result) -> Iterator[Picture]:
     training = result.training
-    portrayed = Counter(training.trials[index].model for index in training.summaries)
+    summarised = Counter(training.trials[index].model for index in training.summaries)
     for index in result.evaluation.ranking:
-        trial, portrait = training.trials[index], training.summaries.get(index)
-        if portrait is None or not portrait.tree:
+        trial, summary = training.trials[index], training.summaries.get(index)
+        if summary is None or not summary.tree:
             continue
-        if portrayed[trial.model] > MAX_PORTRAITS and index != training.best.get(trial.model):
+        if summarised[trial.model] > MAX_IN_A_FAMILY and index != training.best.get(trial.model):
             continue
-        boxes = boxes_of(portrait.tree)
+        boxes = boxes_of(summary.tree)
         layout = lay_out(boxes)
         sheet = Sheet(layout.size)
         plot_tree(sheet.ax, boxes, layout)
-        leaves = portrait.facts.get("leaves")
+        leaves = summary.facts.get("leaves")
         facts = [f"{leaves:,.0f} {'leaf' if leaves == 1 else 'leaves'}" if leaves else ""]
         subtitle = "  ·  ".join(filter(None, [*facts, cv_score(result, trial)]))
-        sheet.finish(trial.name, subtitle, note=_left_out(portrait.tree))
+        sheet.finish(trial.name, subtitle, note=_left_out(summary.tree))
         share = ", and the share of its rows in that class" if result.schema.classes else ""
         drawn = Drawn(
             name=f"tree_{trial.slug}",

@@ -8,25 +8,25 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from foldwise.core.records import Trial
-from foldwise.figures import style
+from foldwise.drawing import style
+from foldwise.drawing.parameter_axis import ParameterAxis, identity, is_number
+from foldwise.drawing.sheet import PLOT, Key, Sheet
+from foldwise.drawing.style import RING, Look
+from foldwise.drawing.ticks import name_ticks
 from foldwise.figures.options import Drawn
-from foldwise.figures.ruler import Ruler, identity, is_number
+from foldwise.figures.picture import Picture
 from foldwise.figures.scores import BAND, DASHED, drawable, plot_band, score_scale, set_score_axis
-from foldwise.figures.sheet import Key, Picture, Sheet, name_ticks
-from foldwise.figures.style import Look
-from foldwise.figures.wording import cv_score, cv_summary, setting
-from foldwise.metrics import mean_and_std
+from foldwise.presentation.wording import (
+    IN_FOLDS,
+    cv_score,
+    cv_summary,
+    setting,
+    training_folds_score,
+)
 from foldwise.store.result import Result
 
-MAX_LINES, WIDE = 8, 340
+MAX_LINES = 8
 UNUSED = "not used"
-BEST: Look = {
-    "marker": "o",
-    "markersize": 12,
-    "color": style.INK,
-    "mfc": "none",
-    "linestyle": "none",
-}
 
 
 def swept_parameter(trials: list[Trial]) -> str | None:
@@ -53,19 +53,25 @@ def validation(result: Result) -> Iterator[Picture]:
 def _picture(result: Result, model: str, ranked: list[Trial], parameter: str) -> Picture:
     lines = defaultdict(list)
     for trial in ranked:
-        others = (f"{k}={setting(v)}" for k, v in trial.varied.items() if k != parameter)
+        others = (
+            f"{k.rpartition('.')[2]}={setting(v)}"
+            for k, v in trial.varied.items()
+            if k != parameter
+        )
         lines[", ".join(others)].append(trial)
     order = {id(trial): position for position, trial in enumerate(result.training.trials)}
     names = sorted(list(lines)[:MAX_LINES], key=lambda k: min(order[id(t)] for t in lines[k]))
-    sheet = Sheet((WIDE, 235))
+    sheet = Sheet()
     key = _plot(sheet.ax, result, {name: lines[name] for name in names}, parameter, ranked[0])
     title = f"Validation curve: {model}"
     hidden = f"Only the best {len(names)} of {len(lines)} lines are shown."
-    note = hidden if len(lines) > len(names) else ""
+    dropped = sum(t.model == model and t.status == "dropped" for t in result.training.trials)
+    notes = [f"Not drawn: {dropped:,} dropped early."] * bool(dropped)
+    note = " ".join([hidden] * (len(lines) > len(names)) + notes)
     sheet.finish(title, f"Best: {ranked[0].name}  ·  {cv_score(result, ranked[0])}", key, note)
     caption = (
         "Solid lines are means over the held-out folds, and dashed ones are scores on the "
-        "training rows. Where they part, the model overfits."
+        "folds' training rows. Where they part, the model overfits."
     )
     name = "validation_" + ranked[0].model_copy(update={"varied": {}}).slug
     drawn = Drawn(name=name, kind="validation", title=title, caption=caption, model=model)
@@ -76,13 +82,13 @@ def _plot(
     ax: Axes, result: Result, lines: dict[str, list[Trial]], parameter: str, best: Trial
 ) -> Key:
     trials = [trial for line in lines.values() for trial in line]
-    ruler = Ruler([trial.varied.get(parameter, UNUSED) for trial in trials])
+    along = ParameterAxis([trial.varied.get(parameter, UNUSED) for trial in trials], setting)
     metric = result.training.metric
     scale = score_scale(metric, [cv_summary(result, trial)[0] for trial in trials])
     banded = len(lines) == 1 and scale == "linear"
     key = []
     for position, (name, line) in enumerate(lines.items()):
-        x, mean, std, train = _points(result, line, parameter, ruler).T
+        x, mean, std, train = _points(result, line, parameter, along).T
         alone = _alone(x)
         look = style.points(position, 6 if len(x) < 30 else 3.5, linestyle="-")
         ax.plot(x, mean, **look)
@@ -92,26 +98,26 @@ def _plot(
             plot_band(ax, x, mean, std)
             ends = (mean - std)[alone], (mean + std)[alone]
             ax.vlines(x[alone], *ends, color=BAND["color"], alpha=BAND["alpha"], lw=8)
-        key.append((name if name and len(lines) > 1 else "cross-validated", look))
-    ax.plot(ruler.place(best.varied.get(parameter, UNUSED)), cv_summary(result, best)[0], **BEST)
+        key.append((name if name and len(lines) > 1 else "CV", look))
+    ax.plot(along.place(best.varied.get(parameter, UNUSED)), cv_summary(result, best)[0], **RING)
     set_score_axis(ax, metric, scale)
-    ax.margins(x=0.05 if ruler.apart < 2 else 0.2)
-    name_ticks(ax.xaxis, *ruler.ticks(WIDE / 1.2))
-    ax.set_xlabel(parameter + (" (log scale)" if ruler.logarithmic else ""))
+    ax.margins(x=0.05 if along.apart < 2 else 0.2)
+    name_ticks(ax.xaxis, *along.ticks(PLOT[0] / 1.2))
+    ax.set_xlabel(parameter + (" (log scale)" if along.logarithmic else ""))
     dashes = style.BLUE if len(lines) == 1 else style.MUTED
     band = [("± one SD", BAND)] if banded else []
-    return [*key, *band, ("training", {"color": dashes, **DASHED}), ("best", BEST)]
+    return [*key, *band, (IN_FOLDS, {"color": dashes, **DASHED}), ("best", RING)]
 
 
-def _points(result: Result, line: list[Trial], parameter: str, ruler: Ruler) -> np.ndarray:
+def _points(result: Result, line: list[Trial], parameter: str, along: ParameterAxis) -> np.ndarray:
     """Rows of place, mean, deviation and training score. A row of NaN breaks the line."""
     rows: list[list[float]] = []
-    for trial in sorted(line, key=lambda t: ruler.place(t.varied.get(parameter, UNUSED))):
+    for trial in sorted(line, key=lambda t: along.place(t.varied.get(parameter, UNUSED))):
         value = trial.varied.get(parameter, UNUSED)
-        if not ruler.joins(value):
+        if not along.joins(value):
             rows.append([math.nan] * 4)
-        train = mean_and_std(trial.train_scores)[0]
-        rows.append([ruler.place(value), *cv_summary(result, trial), train])
+        train = training_folds_score(trial)
+        rows.append([along.place(value), *cv_summary(result, trial), train])
     return np.array(rows)
 
 

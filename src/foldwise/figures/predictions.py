@@ -1,37 +1,39 @@
-"""Each portrayed candidate's decision regions or fitted curve, alone and side by side."""
+"""Each summarised candidate's decision regions or fitted curve, alone and side by side."""
 
 from collections.abc import Collection, Iterator
+from functools import partial
 from itertools import islice
 
-from foldwise.figures.fonts import shorten, wrap
+from foldwise.drawing.fonts import shorten, width, wrap
+from foldwise.drawing.sheet import Key, Sheet
+from foldwise.drawing.style import LABEL
+from foldwise.figures.grid_plots import BoundaryPlot, CurvePlot, GridPlot, jitter
 from foldwise.figures.options import Drawn
-from foldwise.figures.sheet import Key, Picture, Sheet
-from foldwise.figures.slices import BoundaryPlot, CurvePlot, SlicePlot, jitter
-from foldwise.figures.style import LABEL
-from foldwise.figures.wording import cv_score, setting, training_score
+from foldwise.figures.picture import Picture
+from foldwise.presentation.wording import cv_score, own_rows_score, setting
 from foldwise.store.result import Result
 
-MAX_PANELS, MAX_HELD = 12, 6
-PANEL = (230, 175)
+MAX_PANELS, MAX_HELD = 12, 4
+PANEL = (215, 165)
 
 
-def portraits(result: Result) -> Iterator[Picture]:
+def predictions(result: Result) -> Iterator[Picture]:
     """One sheet serves all candidates, and a second those whose key names support vectors."""
     training = result.training
     kind, plot_type, subject = _kind(result)
     sheets: dict[bool, tuple[Sheet, BoundaryPlot | CurvePlot]] = {}
-    for index in _portrayed(result):
-        trial, portrait = training.trials[index], training.summaries[index]
-        ringed = portrait.support is not None
+    for index in _summarised(result):
+        trial, summary = training.trials[index], training.summaries[index]
+        ringed = summary.support is not None
         if ringed not in sheets:
             sheet = Sheet()
             plot = plot_type(sheet.ax, training.grid, result.schema)
-            sheet.finish("", key=_key(plot, ringed), note=_held(result)).vary(plot.changing)
+            longest = max(map(partial(_scores, result), _summarised(result)), key=width)
+            sheet.finish("", longest, _key(plot, ringed), _held(result)).vary(plot.changing)
             sheets[ringed] = sheet, plot
         sheet, plot = sheets[ringed]
-        plot.show(portrait)
-        scores = filter(None, [cv_score(result, trial), training_score(result, portrait)])
-        sheet.head(trial.name, "  ·  ".join(scores))
+        plot.show(summary)
+        sheet.head(trial.name, _scores(result, index))
         drawn = Drawn(
             name=f"{kind}_{trial.slug}",
             kind=kind,
@@ -44,11 +46,13 @@ def portraits(result: Result) -> Iterator[Picture]:
 
 
 def panel(result: Result, models: Collection[str] = ()) -> Iterator[Picture]:
-    """The best few, in the order in which they were asked for."""
-    training, portrayed = result.training, _portrayed(result)
-    portrayed = [i for i in portrayed if not models or training.trials[i].model in models]
+    """The best few of these families or candidates, in the order in which they were asked for."""
+    training, summarised = result.training, _summarised(result)
+    if models:
+        trials = training.trials
+        summarised = [i for i in summarised if {trials[i].model, trials[i].name} & set(models)]
     # A baseline that was only added as the floor would spoil a panel of named candidates.
-    chosen = [index for index in portrayed if training.trials[index].named] or portrayed
+    chosen = [index for index in summarised if training.trials[index].named] or summarised
     shown = sorted(chosen[:MAX_PANELS])
     if not shown:
         return
@@ -56,24 +60,29 @@ def panel(result: Result, models: Collection[str] = ()) -> Iterator[Picture]:
     columns = {1: 1, 2: 2, 3: 3, 4: 2, 5: 3, 6: 3, 9: 3}.get(len(shown), 4)
     sheet = Sheet(PANEL, len(shown), columns)
     for ax, index in zip(sheet.axes, shown, strict=True):
-        trial, portrait = training.trials[index], training.summaries[index]
+        trial, summary = training.trials[index], training.summaries[index]
         plot = plot_type(ax, training.grid, result.schema, scale=0.8)
-        plot.show(portrait)
-        scores = filter(None, [cv_score(result, trial), training_score(result, portrait)])
+        plot.show(summary)
+        scores = filter(None, [cv_score(result, trial), own_rows_score(result, summary)])
         ax.set_title("\n".join(wrap(line, PANEL[0], LABEL) for line in (trial.name, *scores)))
     ringed = any(training.summaries[index].support is not None for index in shown)
     title = f"{subject}s" if subject.endswith("curve") else subject
     count = f"The best {len(shown)} of {len(chosen)}" if len(shown) < len(chosen) else len(shown)
-    subtitle = f"{count} candidates on the same rows, with CV as mean ± SD over the folds"
+    subtitle = f"{count} candidates on the same rows, with CV as mean ± SD over the folds."
     sheet.finish(title, subtitle, _key(plot, ringed), _held(result))
     caption = _caption(result, ringed)
     yield Picture(Drawn(name="panel", kind="panel", title=title, caption=caption), sheet)
 
 
-def _portrayed(result: Result) -> list[int]:
+def _summarised(result: Result) -> list[int]:
     training = result.training
     ranking = result.evaluation.ranking if training.grid.axes else []
     return [index for index in ranking if index in training.summaries]
+
+
+def _scores(result: Result, index: int) -> str:
+    trial, summary = result.training.trials[index], result.training.summaries[index]
+    return "  ·  ".join(filter(None, [cv_score(result, trial), own_rows_score(result, summary)]))
 
 
 def _kind(result: Result) -> tuple[str, type[BoundaryPlot | CurvePlot], str]:
@@ -82,7 +91,7 @@ def _kind(result: Result) -> tuple[str, type[BoundaryPlot | CurvePlot], str]:
     return "curve", CurvePlot, "Fitted curve"
 
 
-def _key(plot: SlicePlot, ringed: bool) -> Key:
+def _key(plot: GridPlot, ringed: bool) -> Key:
     """A long key is cut short, which must not take the support vectors with it."""
     place = len(plot.key) if len(plot.key) < 10 else 0
     return [*plot.key[:place], *[("support vector", plot.ring)] * ringed, *plot.key[place:]]
@@ -93,11 +102,11 @@ def _held(result: Result) -> str:
     if not held:
         return ""
     shown = [
-        f"{shorten(name, 110)}\N{NBSP}=\N{NBSP}{shorten(setting(value), 70)}"
+        f"{shorten(name, 120)}\N{NBSP}=\N{NBSP}{shorten(setting(value), 70)}"
         for name, value in islice(held.items(), MAX_HELD)
     ]
     rest = f" and {len(held) - len(shown):,} more" if len(held) > len(shown) else ""
-    return f"A slice through the model, with other features held at {', '.join(shown)}{rest}."
+    return f"Other features are held at {', '.join(shown)}{rest}."
 
 
 def _caption(result: Result, ringed: bool) -> str:

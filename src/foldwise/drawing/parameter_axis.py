@@ -1,23 +1,24 @@
 """An axis for a parameter whose values may mix numbers, words and no limit at all."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from foldwise.core.formatting import number
-from foldwise.figures.fonts import shorten, width
-from foldwise.figures.wording import setting
+from foldwise.drawing.fonts import shorten, width
 
 
-class Ruler:
+class ParameterAxis:
     """Places a parameter's values on an axis.
 
     Numbers lie on a linear or a log scale, whichever spaces them more evenly. Values with no place
     on it stand apart: zero to the left of a log scale, and words or no limit to the right.
+    ``spell`` writes a value that is no number.
     """
 
-    def __init__(self, values: list[Any]):
+    def __init__(self, values: list[Any], spell: Callable[[Any], str] = str):
         numbers = sorted({value for value in values if is_number(value)})
         positive = [value for value in numbers if value > 0]
         self.logarithmic = (
@@ -28,7 +29,7 @@ class Ruler:
         )
         scaled = positive if self.logarithmic else numbers
         self._places = {identity(v): math.log10(v) if self.logarithmic else v for v in scaled}
-        self._labels = {identity(value): _label(value) for value in values}
+        self._labels = {identity(value): _label(value, spell) for value in values}
         low, high = (f(self._places.values(), default=0) for f in (min, max))
         step = (high - low) / min(max(len(scaled) - 1, 1), 6) or 1
         if len(scaled) < len(numbers):
@@ -81,8 +82,8 @@ def identity(value: Any) -> str:
     return repr(float(value)) if is_number(value) else repr(value)
 
 
-def _label(value: Any) -> str:
-    return number(value, 3) if is_number(value) else shorten(setting(value), 90)
+def _label(value: Any, spell: Callable[[Any], str]) -> str:
+    return number(value, 3) if is_number(value) else shorten(spell(value), 90)
 
 
 def _unevenness(ordered: np.ndarray) -> float:

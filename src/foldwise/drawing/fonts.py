@@ -10,7 +10,7 @@ from typing import Any
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font, LoadFlags
 
-from foldwise.figures.style import SMALL
+from foldwise.drawing.style import SMALL
 
 LATIN = "DejaVu Sans"
 _KANA = re.compile("[\u3040-\u30ff]")

@@ -17,29 +17,19 @@ BLUE, ORANGE, GREEN, PINK, RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d
 COLOURS = (BLUE, ORANGE, GREEN, PINK, RED, "#56b4e9", "#332288", "#999933", "#882255", "#666666")
 MARKERS = "o^sDvPX<>p*"
 
-TITLE, LABEL, SMALL = 13.0, 10.5, 9.0
+TITLE, LABEL, SMALL = 13.0, 10.5, 10.0
+
+GUIDE: Look = {"color": MUTED, "linewidth": 1, "linestyle": (0, (3, 3))}
+RING: Look = {"marker": "o", "markersize": 12, "color": INK, "mfc": "none", "linestyle": "none"}
 
 _SETTINGS: dict[Any, Any] = {
     "font.size": SMALL,
     "text.parse_math": False,
     "text.hinting": "no_hinting",
     "text.color": INK,
-    "axes.labelsize": LABEL,
-    "axes.labelcolor": INK,
-    "axes.titlesize": LABEL,
-    "axes.titley": 1.0,
-    "axes.edgecolor": MUTED,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "grid.color": PALE,
-    "xtick.color": MUTED,
-    "ytick.color": MUTED,
-    "xtick.labelcolor": INK,
-    "ytick.labelcolor": INK,
+    "axes.titley": 1.0,  # or matplotlib would measure each axis to place a title
     "lines.linewidth": 1.8,
     "lines.markersize": 5,
-    "legend.frameon": False,
     "svg.hashsalt": "foldwise",
 }
 

@@ -7,13 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from foldwise.core.splits import TEST, TRAIN
-from foldwise.figures import style
-from foldwise.figures.diagnostics import spread
-from foldwise.figures.fonts import shorten
+from foldwise.drawing import style
+from foldwise.drawing.sheet import Key, Sheet
+from foldwise.drawing.style import Look
 from foldwise.figures.options import Drawn
+from foldwise.figures.picture import Picture
 from foldwise.figures.scores import ROW, name_rows
-from foldwise.figures.sheet import Key, Picture, Sheet
-from foldwise.figures.style import Look
+from foldwise.presentation.curves import spread
 from foldwise.store.result import Result
 
 MAX_LOSSES, MAX_FOLDS, MAX_COLUMNS = 6, 20, 400
@@ -46,23 +46,24 @@ def plot_loss_curves(ax: Axes, curves: list[tuple[str, list[float]]]) -> Key:
 
 
 def loss(result: Result) -> Iterator[Picture]:
+    """Of one family only, since each minimises a loss of its own."""
     training = result.training
-    curves = [
-        (trial.name, training.summaries[index].loss_curve)
+    found = [
+        (trial, training.summaries[index].loss_curve)
         for index in result.evaluation.ranking
         if index in training.summaries and len(training.summaries[index].loss_curve) > 1
-        if (trial := training.trials[index]).model == "logistic"
-        if trial.named or index == training.winner
-    ][:MAX_LOSSES]
-    if not curves:
+        if (trial := training.trials[index]).named or index == training.winner
+    ]
+    if not found:
         return
+    family = found[0][0].model
+    curves = [(trial.name, curve) for trial, curve in found if trial.model == family][:MAX_LOSSES]
     sheet, title = Sheet(), "Loss per iteration"
     key = plot_loss_curves(sheet.ax, curves)
     if len(curves) == 1:
         sheet.finish(title, curves[0][0])
     else:
-        names = [shorten(name.removeprefix("logistic "), 190) for name, _ in key]
-        sheet.finish(title, "logistic", list(zip(names, (look for _, look in key), strict=True)))
+        sheet.finish(title, family, [(name.removeprefix(f"{family} "), look) for name, look in key])
     caption = "The cost that the solver minimises. A curve that has levelled off has converged."
     yield Picture(Drawn(name="loss", kind="loss", title=title, caption=caption), sheet)
 
@@ -113,7 +114,7 @@ def folds(result: Result) -> Iterator[Picture]:
     parts = splits.folds[:MAX_FOLDS, columns].astype(int)
     if splits.assessment == "test":
         parts[:, splits.outer[0, columns] == TEST] = SET_ASIDE
-    sheet, title = Sheet((380, ROW * max(len(parts), 4))), "Cross-validation folds"
+    sheet, title = Sheet((285, ROW * max(len(parts), 4))), "Cross-validation folds"
     plot_folds(sheet.ax, parts, np.linspace(0.5, rows + 0.5, len(columns) + 1))
     name_rows(sheet.ax, [f"fold {fold + 1}" for fold in range(len(parts))], 100)
     key = [

@@ -1,4 +1,4 @@
-"""Plots of a model along one or two features. Each is set up once and shows any portrait."""
+"""Plots of a model on the prediction grid. Each is set up once and shows any model."""
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -8,17 +8,18 @@ from matplotlib.collections import PathCollection
 
 from foldwise.core.dataset import Schema
 from foldwise.core.records import Axis, ModelSummary, PredictionGrid
-from foldwise.figures import style
-from foldwise.figures.fonts import shorten
-from foldwise.figures.regions import outlines
-from foldwise.figures.sheet import Key, name_ticks
-from foldwise.figures.style import Look
+from foldwise.drawing import style
+from foldwise.drawing.fonts import shorten
+from foldwise.drawing.regions import outlines
+from foldwise.drawing.sheet import Key
+from foldwise.drawing.style import Look
+from foldwise.drawing.ticks import name_ticks
 
 FIT: Look = {"color": style.BLUE, "linewidth": 2.2}
 TRUTH: Look = {"color": style.RED, "linewidth": 1.5, "linestyle": (0, (4, 2))}
 
 
-class SlicePlot:
+class GridPlot:
     """The training rows, with rings around support vectors.
 
     ``changing`` lists what must be drawn again after ``show``, and ``key`` names the marks.
@@ -40,12 +41,12 @@ class SlicePlot:
         self.changing: list[Artist] = [self._rings]
         self.key: Key = []
 
-    def show(self, portrait: ModelSummary) -> None:
-        ringed = np.isin(self._rows, [] if portrait.support is None else portrait.support)
+    def show(self, summary: ModelSummary) -> None:
+        ringed = np.isin(self._rows, [] if summary.support is None else summary.support)
         self._rings.set_data(self._x[ringed], self._y[ringed])
 
 
-class BoundaryPlot(SlicePlot):
+class BoundaryPlot(GridPlot):
     """Decision regions. With one feature they are bands, and each class's rows get a lane."""
 
     def __init__(self, ax: Axes, where: PredictionGrid, schema: Schema, scale: float = 1):
@@ -56,7 +57,7 @@ class BoundaryPlot(SlicePlot):
         (self._xs, self._columns), (self._ys, self._lines) = _probes(across), _probes(up)
         self._regions = PathCollection([], linewidths=0.7, edgecolors=style.MUTED, zorder=1)
         ax.add_collection(self._regions, autolim=False)
-        self.changing += [self._regions, ax.spines["left"], ax.spines["bottom"]]
+        self.changing += [self._regions]
         # Rare classes are drawn last, on top.
         labels, counts = np.unique(where.y.astype(np.intp), return_counts=True)
         for label in labels[np.argsort(-counts, kind="stable")]:
@@ -68,15 +69,15 @@ class BoundaryPlot(SlicePlot):
         _label(ax.xaxis, across)
         _label(ax.yaxis, up)
 
-    def show(self, portrait: ModelSummary) -> None:
-        super().show(portrait)
-        surface = np.atleast_2d(portrait.surface)[self._lines][:, self._columns]
+    def show(self, summary: ModelSummary) -> None:
+        super().show(summary)
+        surface = np.atleast_2d(summary.surface)[self._lines][:, self._columns]
         regions = outlines(self._xs, self._ys, surface)
         self._regions.set_paths(list(regions.values()))
         self._regions.set_facecolor([style.tint(label) for label in regions])
 
 
-class CurvePlot(SlicePlot):
+class CurvePlot(GridPlot):
     """A fitted curve among the rows. The view follows the rows, however wild the fit."""
 
     def __init__(self, ax: Axes, where: PredictionGrid, schema: Schema, scale: float = 1):
@@ -100,9 +101,9 @@ class CurvePlot(SlicePlot):
         ax.set_ylabel(schema.target)
         _label(ax.xaxis, across)
 
-    def show(self, portrait: ModelSummary) -> None:
-        super().show(portrait)
-        self._fit.set_data(self._xs, portrait.surface[self._columns])
+    def show(self, summary: ModelSummary) -> None:
+        super().show(summary)
+        self._fit.set_data(self._xs, summary.surface[self._columns])
 
 
 def _probes(axis: Axis) -> tuple[np.ndarray, np.ndarray]:

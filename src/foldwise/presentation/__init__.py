@@ -1,0 +1,1 @@
+"""The words and numbers that figures and pages share. Nothing here draws."""

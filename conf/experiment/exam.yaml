@@ -13,3 +13,11 @@ model:
   solver: [auto, tnc, gd]
 validation:
   folds: 5
+figures:
+  lesson:
+    picture: loss
+    text: >-
+      Three solvers start at zero and go down the same cost. Gradient descent follows the slope
+      alone, and takes {logistic C=inf solver=gd|iterations} steps. Truncated Newton takes
+      {logistic C=inf solver=tnc|iterations} and the default solver
+      {logistic C=inf solver=auto|iterations}, since they also use the curvature.

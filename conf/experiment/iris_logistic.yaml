@@ -13,3 +13,11 @@ model:
 validation:
   test_size: 0.25
   stable: false
+figures:
+  lesson:
+    picture: boundary_logistic_l1_ratio_0_multi_class_multinomial
+    text: >-
+      One softmax over all classes (multinomial) gives better probabilities than one model for
+      each class against the rest (ovr). With the same penalty their losses are
+      {logistic l1_ratio=0 multi_class=multinomial|cv} and
+      {logistic l1_ratio=0 multi_class=ovr|cv} on held-out rows. The boundaries are straight.

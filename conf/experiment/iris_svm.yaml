@@ -23,3 +23,11 @@ model:
 figures:
   extras: [panel, losses]
   panel_models: [svm, linear_svm]
+  lesson:
+    picture: panel
+    text: >-
+      The kernel sets the shape of the boundary, and the ringed support vectors hold it in place.
+      Very different shapes do about equally well on their own rows:
+      {svm kernel=linear gamma=scale|fit} for the linear kernel, {linear_svm|fit} for the primal
+      linear SVM, {svm kernel=rbf gamma=0.7|fit} for RBF and {svm kernel=poly gamma=auto|fit} for
+      the cubic kernel.

@@ -13,3 +13,9 @@ model:
   criterion: [gini, entropy]
 figures:
   extras: [panel]
+  lesson:
+    picture: panel
+    text: >-
+      A tree asks about one column at a time, so its boundaries run parallel to the axes. The
+      criterion matters little: on held-out rows CART scores {cart criterion=gini|cv} by Gini and
+      {cart criterion=entropy|cv} by entropy, and ID3 {id3|cv}.

@@ -1,26 +1,19 @@
-"""Redraw the pictures of the studies page."""
+"""Redraw the pictures of the studies page: each is its study's lesson."""
 
 import shutil
 import tempfile
 from pathlib import Path
 
 from foldwise.cli import run
+from foldwise.figures.index import read_figure_index
 
-CHOSEN = {
-    "line": "curve_linear",
-    "cosine": "panel",
-    "exam": "loss",
-    "iris_logistic": "boundary_logistic_l1_ratio_0_multi_class_multinomial",
-    "iris_svm": "panel",
-    "knn": "validation_knn",
-    "trees": "tree_id3",
-    "counts": "residuals",
-}
+SHOWN = ("line", "cosine", "exam", "iris_logistic", "iris_svm", "knn", "trees", "counts")
 
 with tempfile.TemporaryDirectory() as out:
     if code := run(["run", "-m", "experiment=glob(*)", "tracking=off", f"out='{out}'"]):
         raise SystemExit(code)
-    for study, figure in CHOSEN.items():
+    for study in SHOWN:
+        [figure] = (one.name for one in read_figure_index(Path(out, study)) if one.lesson)
         shutil.copyfile(
             Path(out, study, "figures", f"{figure}.png"), Path(__file__).with_name(f"{study}.png")
         )

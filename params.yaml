@@ -18,7 +18,7 @@ tracking:
   send_rows: false
   enabled: true
   experiment: null
-conf_hash: fbc59136c420c5e8
+conf_hash: 431dceb7ce2fde87
 data_file: data
 validation:
   folds: auto

@@ -86,7 +86,7 @@ def small_multiples(
 ) -> Sheet:
     """The curves share a vertical scale, and the heat maps their colours."""
     heights = [one.heights.ravel() for one in panels if isinstance(one, Curves)]
-    view = _padded(np.concatenate(heights or [[0]]), 0.08)
+    view = _padded(np.concatenate(heights or [np.zeros(1)]), 0.08)
     shared = round_ticks(*view, 5, percent)._replace(has_grid=True)
     maps = [np.abs(one.heights).max() for one in panels if isinstance(one, HeatMap)]
     reach = float(f"{max(maps, default=0):.2g}") or 1

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from matplotlib.artist import Artist, setp
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
@@ -18,7 +18,7 @@ from matplotlib.transforms import Affine2D, Bbox, Transform
 from PIL import Image
 
 from foldwise.drawing.fonts import shorten, width, wrap
-from foldwise.drawing.frame import EDGE, LINE, Frame, Margins
+from foldwise.drawing.frame import EDGE, LINE, Frame, Margins, Segment
 from foldwise.drawing.style import LABEL, MUTED, PALE, SMALL, TITLE, Look
 
 # A phone shows a sheet this wide at three quarters of its size, which can still be read.
@@ -108,8 +108,7 @@ class Sheet:
     def vary(self, artists: Iterable[Artist]) -> None:
         """From now on only the heading and these artists of the first plot are drawn anew."""
         self._changing = sorted([*self._heading, self._lines, *artists], key=Artist.get_zorder)
-        for artist in self._changing:
-            artist.set_animated(True)
+        self._animate(True)
 
     def render(self, dpi: int) -> Image.Image:
         if self._background is None:
@@ -124,9 +123,13 @@ class Sheet:
 
     def save(self, path: Path, metadata: Any) -> None:
         """Write a vector format, with the artists that vary, which matplotlib would leave out."""
-        setp(self._changing, animated=False)
+        self._animate(False)
         self.figure.savefig(path, metadata=metadata)
-        setp(self._changing, animated=True)
+        self._animate(True)
+
+    def _animate(self, on: bool) -> None:
+        for artist in self._changing:
+            artist.set_animated(on)
 
     def _shares(
         self, left: float, top: float, right: float, bottom: float
@@ -137,7 +140,8 @@ class Sheet:
         return self.figure.text(x, y, text, transform=self._points, **style) if text else None
 
     def _draw_frames(self) -> None:
-        axes, grid = [], []
+        axes: list[Segment] = []
+        grid: list[Segment] = []
         for frame, corner in zip(self.frames, self._corners, strict=False):
             frame.write(self._write, *corner)
             lines = frame.lines(*corner)

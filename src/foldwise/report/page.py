@@ -25,7 +25,7 @@ CSS_DPI = 96
 
 def write_report(result: Result, drawn: list[Drawn], figures_folder: Path, path: Path) -> None:
     """Write one file that needs no other, no script and no network."""
-    by_kind = defaultdict(list)
+    by_kind: dict[str, list[Drawn]] = defaultdict(list)
     training, lesson = result.training, _lesson(drawn)
     for figure in drawn:
         by_kind[figure.kind] += [figure] * (figure is not lesson)

@@ -17,6 +17,7 @@ from foldwise.schema.inference import infer_schema
 from foldwise.schema.labels import LOST_IN_PANDAS
 from foldwise.schema.load import inspect_table, load_dataset
 from foldwise.schema.rows import read_rows
+from foldwise.store.migrations import format_1_records
 
 TABLES = Path(__file__).parents[1] / "fixtures" / "tables"
 Y = DataOptions(target="y")
@@ -45,7 +46,9 @@ def of_format_1(schema):
         for column in schema.columns
     ]
     reading = {key: schema.reading[key] for key in ("header", "separator", "missing", "labels")}
-    return dataclasses.replace(schema, columns=columns, reading=reading)
+    return dataclasses.replace(
+        schema, columns=columns, **format_1_records.schema({"reading": reading})
+    )
 
 
 @pytest.mark.parametrize(
@@ -343,3 +346,25 @@ def test_a_missing_mark_for_one_column():
     assert [column["missing"] for column in found["columns"]] == [1, 0]
     with pytest.raises(FoldwiseError, match="Did you mean 'power'"):
         inspect_table(path, DataOptions(missing=["powr:0"]))
+
+
+def test_new_rows_are_read_in_the_encoding_that_was_set_for_training(tmp_path):
+    rows = "城市,y\n" + "".join(f"{'京沪'[n % 2]},{n % 7}\n" for n in range(300))
+    (tmp_path / "t.csv").write_bytes(rows.encode("gbk"))
+    dataset = load_dataset(tmp_path / "t.csv", DataOptions(target="y", encoding="gbk"))
+    [later] = read_rows(tmp_path / "t.csv", dataset.schema)
+    assert list(later.X["城市"][:2]) == ["京", "沪"]
+
+
+def test_a_name_that_a_wrong_encoding_garbles_is_not_found_and_the_message_says_why(tmp_path):
+    (tmp_path / "t.csv").write_bytes("año,x\n1,2\n3,4\n".encode("cp1252"))
+    with pytest.raises(FoldwiseError, match=r"read as cp1251: .* data\.encoding"):
+        load_dataset(tmp_path / "t.csv", DataOptions(target="año", encoding="cp1251"))
+
+
+def test_a_time_column_that_is_dropped_still_orders_the_rows():
+    frame = pd.DataFrame({"day": pd.date_range("2020", periods=30), "x": np.arange(30) % 7 / 2})
+    dataset = load_dataset(
+        frame.assign(y=np.sin(np.arange(30))), DataOptions(target="y", time="day", drop=["day"])
+    )
+    assert (list(dataset.X), len(dataset.times)) == (["x"], 30)

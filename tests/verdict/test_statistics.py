@@ -40,7 +40,7 @@ def gap(name, noise, one, other):
 def test_two_models_are_compared_by_a_paired_test_with_a_wider_variance(seed):
     y, one, other = np.random.default_rng(seed).uniform(size=(3, 60))
     other[0] = y[0] + 1  # No loss of the first is then large enough to be capped.
-    found = gap("mae", noise_of(y, NUMBERS), one, other)
+    found = gap("mae", noise_of(y, NUMBERS, folds=5), one, other)
     statistic = stats.ttest_rel(abs(y - one), abs(y - other)).statistic / contrasts.OVERLAP**0.5
     assert found.p_value == pytest.approx(2 * stats.t.sf(abs(statistic), 59))
 

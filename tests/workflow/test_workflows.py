@@ -60,7 +60,7 @@ def test_one_wild_cell_is_named_and_does_not_spoil_the_model(capsys):
     new = pd.DataFrame({"a": [-2, 0, 2], "b": 0})
     np.testing.assert_allclose(model.predict(new), [-6, 0, 6], atol=0.05)
 
-    kept = foldwise.compare(frame, "y", overrides=["model=linear", "data.types.a=number"])
+    kept = foldwise.compare(frame, "y", overrides=["model=linear", "data.labels=[a:4321.5]"])
     assert "the model of one validated fold is saved" in kept.leaderboard.note[0]
     np.testing.assert_allclose(kept.predict(new), [-6, 0, 6], atol=0.05)
 

@@ -97,7 +97,7 @@ def _parser() -> argparse.ArgumentParser:
 
     command("run", "run the configured study with Hydra; -m sweeps")
 
-    init = command("init", "make a DVC project around a table", "data.decimal=comma")
+    init = command("init", "make a DVC project around a table, or update one", "data.decimal=comma")
     init.add_argument("folder", metavar="DIR", type=Path)
     init.add_argument("path", metavar="FILE", nargs="?", help="default: the iris table")
     _add_study_flags(init, target_required=False)
@@ -105,7 +105,9 @@ def _parser() -> argparse.ArgumentParser:
     ui = command("ui", "open MLflow's UI on the project's runs")
     ui.add_argument("--port", type=int, default=5000, help="on 127.0.0.1 (default: 5000)")
 
-    track = command("track", "log saved results to MLflow, without refitting")
+    track = command(
+        "track", "log saved results to MLflow, without refitting", "tracking.send_rows=true"
+    )
     track.add_argument("folder", metavar="DIR", type=Path, nargs="?", default=Path("results"))
     track.add_argument("--experiment", metavar="NAME", help="default: the study's name")
     track.add_argument("--model-uri", action="store_true", help="print only the winner's address")

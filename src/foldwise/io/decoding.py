@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import chardet
+from chardet.registry import lookup_encoding
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.io.cells import listed
@@ -54,9 +55,14 @@ def find_encoding(stream: IO[bytes], setting: str | None, code_pages: tuple[str,
                 f"data.encoding cannot be {setting!r}. Use a name such as utf-8, cp1252 or gbk."
             ) from None
         return codecs.lookup(setting).name
-    data, known = stream.read(_EXAMINED_BYTES + 1), (*_UNICODE, *(code_pages or CODE_PAGES))
+    pages = [page for page in code_pages if page not in _UNICODE and lookup_encoding(page)]
+    data, known = stream.read(_EXAMINED_BYTES + 1), (*_UNICODE, *(pages or CODE_PAGES))
     stream.seek(0)
     found = chardet.detect(
-        data, max_bytes=_EXAMINED_BYTES, include_encodings=known, compat_names=False
+        data,
+        max_bytes=_EXAMINED_BYTES,
+        include_encodings=known,
+        no_match_encoding="utf-8",
+        compat_names=False,
     )["encoding"]
     return codecs.lookup("utf-8" if found is None or found == "ascii" else found).name

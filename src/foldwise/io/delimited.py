@@ -202,7 +202,7 @@ def read_delimited(
     separator = named_separator(options.separator) if options.separator else None
     if head and (told := re.fullmatch(r'"?sep=([ !#-~\t])"?\s*', head[0])):
         separator, head[0] = separator or told[1], "\n"
-    mark = '"' if expected.format_1 or separator == "'" else find_quote(head)
+    mark = '"' if expected.literal or separator == "'" else find_quote(head)
     separator = separator or find_separator(head, mark, expected) or _ONE_COLUMN
     reader = split_lines(head, separator, mark)
     parsed_head = [(row, reader.line_num) for row in reader]

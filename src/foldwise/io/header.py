@@ -30,13 +30,13 @@ Row = list[str]
 class Expected:
     """What is known beforehand: names that the header should hold, and if there may be none.
 
-    A model of format 1 knows one line of names, with no repeats, and no single quotes.
+    A ``literal`` reading takes one line of names, with no repeats, and no single quotes.
     """
 
     names: frozenset[str] = frozenset()
     headerless: bool = False
     code_pages: tuple[str, ...] = ()
-    format_1: bool = False
+    literal: bool = False
 
     def found_in(self, row: Row) -> bool:
         return 2 * len(self.names.intersection(map(fold, row))) > len(self.names)
@@ -214,7 +214,7 @@ def find_header(rows: Sequence[Row], options: DataOptions, expected: Expected) -
         index, has_header = 0, head.is_header(0)
     has_header = has_header if options.header is None else options.header
     names, top, end, notes = head.rows[index], index, index + 1, []
-    if has_header and not expected.format_1:
+    if has_header and not expected.literal:
         above = head.rows[index - 1] if index and not after_gap[index] else []
         if len(above) == len(names) and _filled(above) > 1 and head.all_words(index - 1):
             names, top = _joined(above, names, lower_leads=True), index - 1
@@ -237,5 +237,5 @@ def find_header(rows: Sequence[Row], options: DataOptions, expected: Expected) -
         notes.append("Skipped a row of units below the header.")
         end += 1
     unlike_data = head.words_over_values(index) or not (head.valued or head.recurs(index))
-    may_repeat = unlike_data and head.width > 1 and not expected.format_1
+    may_repeat = unlike_data and head.width > 1 and not expected.literal
     return Header(names, positions[end - 1] + 1, True, notes, head.rows[top:end] * may_repeat, top)

@@ -163,7 +163,11 @@ def infer_schema(source: Source, options: DataOptions) -> InferredSchema:
         notes.insert(0, f"The text is in {table.encoding} (data.encoding sets another).")
     if renamed := [n for p, n in names.items() if tidy(table.names[p]) not in ("", n)]:
         notes.append(f"Repeated column names are numbered: {listed(renamed)}.")
-    reading = {"header": table.has_header, "separator": table.separator, "encoding": table.encoding}
+    reading = {
+        "header": table.has_header,
+        "separator": table.separator,
+        "encodings": [table.encoding],
+    }
     reading |= options.model_dump(include={"missing", "labels", "strip"})
     return InferredSchema(rows, columns, roles, target_cells, notes, reading)
 

@@ -11,7 +11,6 @@ import pandas as pd
 from foldwise.core.dataset import Column, Dataset, Schema
 from foldwise.core.errors import FoldwiseError
 from foldwise.io.cells import counted, first, listed
-from foldwise.io.decoding import CODE_PAGES
 from foldwise.io.header import Expected
 from foldwise.io.names import Names, fold, unique_names
 from foldwise.io.options import DataOptions
@@ -109,7 +108,7 @@ def feature_names(column: Column) -> list[str]:
 def _column_names(source: Source, schema: Schema, options: DataOptions) -> Names:
     """Rows without a header have training's columns: all, all but the target, or the inputs."""
     named = schema.reading.get("header", True)
-    pages = tuple(page for page in [schema.reading.get("encoding", "")] if page in CODE_PAGES)
+    pages = tuple(schema.reading["encodings"])
     wanted = frozenset(fold(column.name) for column in schema.inputs)
     expected = Expected(wanted, headerless=not named, code_pages=pages)
     chunks: Any = read_chunks(source, options, expected)

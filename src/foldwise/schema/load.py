@@ -44,9 +44,7 @@ def load_dataset(source: Source, options: DataOptions) -> Dataset:
         keep = slice(None) if target.known.all() else target.known
         X = _features(inferred, keep, options)
         y, rows = np.array(target.y[keep]), np.flatnonzero(target.known) + 1
-        lookup = Names(list(inferred.roles))
-        typed = {lookup.find(name, "data.types") for name in options.types}
-        wild = blank_wild_cells(X, y, rows, typed | (set(X.columns) - set(inferred.roles)))
+        wild = blank_wild_cells(X, y, rows, Names(inferred.roles), options)
         subgroups, pooling = read_subgroups(inferred, options.by, keep)
         schema = Schema(
             task=target.task,

@@ -62,7 +62,9 @@ def find_overrides(names: Sequence[str], options: DataOptions, table: RawTable) 
     roles: dict[str, Role] = {}
 
     def unclaimed(wanted: str, setting: str) -> str:
-        if (name := lookup.find(wanted, setting, hint)) in roles:
+        """A time column may be dropped or listed, which says whether it gives features."""
+        name = lookup.find(wanted, setting, hint)
+        if name in roles and not (roles[name] == "time" and setting in ("--drop", "data.features")):
             both = f"--{roles[name]} and {setting}"
             raise FoldwiseError(f"Column {name!r} is named for both {both}. Give it one role.")
         return name

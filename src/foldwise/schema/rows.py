@@ -12,7 +12,6 @@ from foldwise.core.dataset import Column, Schema
 from foldwise.core.errors import FoldwiseError, suggest
 from foldwise.io.cells import RawTable, as_text, first, listed, spread, whole
 from foldwise.io.dates import date_part, scan_dates
-from foldwise.io.decoding import CODE_PAGES
 from foldwise.io.durations import scan_durations
 from foldwise.io.header import Expected
 from foldwise.io.names import Names, fold, unique_names
@@ -42,12 +41,11 @@ def read_rows(
     """
     reader = _Reader(schema, options or DataOptions(), isinstance(source, pd.DataFrame))
     # A few new rows say less about their encoding than the training table did.
-    trained = ("cp1252", "gb18030") if reader.format_1 else (schema.reading["encoding"],)
     expected = Expected(
         frozenset(fold(column.name) for column in reader.needed),
         headerless=not schema.reading.get("header", True),
-        code_pages=tuple(page for page in trained if page in CODE_PAGES),
-        format_1=reader.format_1,
+        code_pages=tuple(schema.reading["encodings"]),
+        literal=reader.literal,
     )
     with error_context(source):
         for table in read_chunks(source, reader.options, expected):
@@ -75,7 +73,7 @@ class _Reader:
 
     def __init__(self, schema: Schema, options: DataOptions, from_frame: bool) -> None:
         self.schema, self.needed, self.from_frame = schema, schema.inputs, from_frame
-        self.format_1 = "encoding" not in schema.reading
+        self.literal = schema.reading.get("literal", False)
         lists = ("missing", "labels", "strip")
         both = {key: [*schema.reading.get(key, ()), *getattr(options, key)] for key in lists}
         self.options = options.model_copy(update=both)
@@ -152,7 +150,7 @@ class _Reader:
         elif "duration" in column.parsing:
             scan = scan_durations(cells, marks, column.parsing)
         else:
-            scan = scan_numbers(cells, marks, scaled=not self.format_1)
+            scan = scan_numbers(cells, marks, scaled=not self.literal)
         if len(scan.strays):
             raise stray_error(column.name, cells, scan, self.options, self.rows_before)
         trained = column.parsing.get("unit", "")
@@ -198,7 +196,7 @@ class _Reader:
 
     def _labels(self, column: Column, cells: pa.Array, named: Any) -> pd.Categorical:
         marks, levels = self.marks[column.name], column.parsing["levels"]
-        if column.missing and not self.format_1:  # pandas may have made gaps of them for training
+        if column.missing and not self.literal:  # pandas may have made gaps of them for training
             known = set(map(str.casefold, levels))
             lost = [label for label in LOST_IN_PANDAS if label.casefold() not in known]
             marks = marks._replace(missing=[*marks.missing, *lost])

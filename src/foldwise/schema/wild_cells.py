@@ -1,12 +1,13 @@
 """Finding a few numbers so far from all others in their column that they must be mistakes."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pandas as pd
 
 from foldwise.core.formatting import rounded
-from foldwise.schema.columns import type_override
+from foldwise.io.names import Names
+from foldwise.io.options import DataOptions
+from foldwise.io.scan import column_marks
+from foldwise.schema.columns import list_override
 
 MIN_ROWS, MIN_DISTINCT = 30, 10
 MAX_SHARE, MAX_CELLS = 0.01, 5
@@ -16,30 +17,33 @@ MAX_RANGE_IN_QUARTILES = 20
 
 
 def blank_wild_cells(
-    X: pd.DataFrame, y: np.ndarray, rows: np.ndarray, trusted: Collection[str]
+    X: pd.DataFrame, y: np.ndarray, rows: np.ndarray, columns: Names, options: DataOptions
 ) -> list[str]:
     """Make them gaps, in place, and give a note for each column.
 
     One such cell would decide its column's scale and slope. But where the row's target ``y``, or
     another of its cells, is wild too, the row is just extreme, and it stays.
     """
-    numbers = [name for name, kind in X.dtypes.items() if kind != "category"]
+    numbers = [
+        name for name, kind in X.dtypes.items() if kind != "category" and name in columns.names
+    ]
     wild = {name: found for name in numbers if len(found := _wild(X[name].to_numpy()))}
     if not wild:
         return []
     times = np.bincount(np.concatenate([*wild.values(), _wild(y.astype(float))]))
     notes = []
     for name, found in wild.items():
-        if name not in trusted and len(cells := found[times[found] == 1]):
-            value, values = X[name].iloc[cells[0]], X[name].to_numpy().copy()
+        cells, values = found[times[found] == 1], X[name].to_numpy().copy()
+        spelt = [f"{value:.12g}" for value in values[cells]]
+        if len(cells) and not set(spelt) & set(column_marks(name, columns, options).labels):
             values[cells] = np.nan
             X[name], more = values, f" and {len(cells) - 1} more like it" * (len(cells) > 1)
+            keep = list_override("labels", [f"{name}:{spelt[0]}"], options)
             notes.append(
-                f"In {name!r}, {value:.10g} in row {rows[cells[0]]}{more} is read as a gap: the "
+                f"In {name!r}, {spelt[0]} in row {rows[cells[0]]}{more} is read as missing: the "
                 "rest "
-                f"lie from {rounded(np.nanmin(values))} to {rounded(np.nanmax(values))}. To keep "
-                "it, "
-                f"set {type_override(str(name), 'number')}."
+                f"lie from {rounded(np.nanmin(values))} to {rounded(np.nanmax(values))} ({keep} "
+                "keeps it)."
             )
     return notes
 

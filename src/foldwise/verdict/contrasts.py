@@ -78,7 +78,9 @@ def _test(
     value: float, sums: np.ndarray, metric: Metric, noise: Noise
 ) -> tuple[float, float, float]:
     """A 95% interval and a two-sided p-value, by Student's t over the clusters."""
-    error = np.sqrt(OVERLAP * noise.variance(sums) + noise.unseen(metric))
+    error = np.sqrt(
+        (OVERLAP if noise.held.folds.any() else 1) * noise.variance(sums) + noise.unseen(metric)
+    )
     freedom = noise.count - 1
     margin = float(stdtrit(freedom, 1 - LEVEL / 2) * error)
     p_value = 2 * stdtr(freedom, -abs(value) / error) if error > 0 else float(value == 0)

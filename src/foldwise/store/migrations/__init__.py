@@ -8,6 +8,7 @@ from foldwise.core.errors import FoldwiseError
 # (a record's file or a step's name, its version): the function that gives the next version.
 # They are named rather than imported, so that reading the present format pays nothing for them.
 MIGRATIONS = {
+    ("prepared/preparation", 1): "format_1_records:preparation",
     ("trained/training", 1): "format_1_records:training",
     ("evaluated/evaluation", 1): "format_1_records:evaluation",
     ("models/index", 1): "format_1_records:model_index",

@@ -6,6 +6,15 @@ Content = dict[str, Any]
 _HOLD_NO_ROWS = ("foldwise.estimators.linear.", "foldwise.estimators.trees.", "sklearn.dummy")
 
 
+def preparation(old: Content) -> Content:
+    return old | {"table": schema(old["table"])}
+
+
+def schema(old: Content) -> Content:
+    """Its models must go on reading new rows by the rules that their training table was read by."""
+    return old | {"reading": old["reading"] | {"literal": True, "encodings": ["cp1252", "gb18030"]}}
+
+
 def training(old: Content) -> Content:
     held = old["held_out"]
     held["folds"], held["clusters"] = held.pop("rounds"), held.pop("blocks")
@@ -25,6 +34,7 @@ def evaluation(old: Content) -> Content:
 def model_index(old: Content) -> Content:
     kinds = old["kinds"]
     return old | {
+        "table": schema(old["table"]),
         "stems": {name: f"models/{name}" for name in kinds},
         "holds_rows": {name: not kind.startswith(_HOLD_NO_ROWS) for name, kind in kinds.items()},
         "foreign": {name: [] for name in kinds},

@@ -54,6 +54,12 @@ _PARTS = {
         "is another measure of the mixing that is left",
     },
 }
+_FACTS = {
+    "dispersion": "how many times as much the counts vary as a Poisson model allows",
+    "theta": "the smaller it is, the more the counts may vary; a Poisson model's is infinite",
+    "deviance": "a count model's misfit, summed over its own rows",
+    "log_likelihood": "how probable a model finds its own rows, on a log scale; higher is better",
+}
 
 
 def glossary(result: Result) -> dict[str, str]:
@@ -69,6 +75,9 @@ def glossary(result: Result) -> dict[str, str]:
     )
     for part, meanings in _PARTS.items():
         terms |= meanings if any(getattr(summary, part) for summary in summaries) else {}
+    for fact, meaning in _FACTS.items():
+        if any(fact in summary.facts for summary in summaries):
+            terms[fact.replace("_", " ")] = meaning
     if any(summary.support is not None for summary in summaries):
         terms["support vector"] = "a training row on which a support vector machine (SVM) rests"
     return terms

@@ -18,7 +18,7 @@ tracking:
   send_rows: false
   enabled: true
   experiment: null
-conf_hash: 431dceb7ce2fde87
+conf_hash: 208f22cde461fefc
 data_file: data
 validation:
   folds: auto
@@ -254,8 +254,7 @@ model:
       - alpha
     additive:
       name: additive
-      about: an additive model, which adds up a curve for each column and a few for
-        pairs
+      about: an additive model, which adds up simple curves of the columns
       estimator:
         classification: foldwise.estimators.AdditiveClassifier
         regression: foldwise.estimators.AdditiveRegressor
@@ -507,7 +506,8 @@ model:
       - n_neighbors
     svm:
       name: svm
-      about: a support vector machine, which can follow curved patterns
+      about: a support vector machine, which rests on the rows that are hardest to
+        predict
       estimator:
         classification: foldwise.estimators.SVMClassifier
         regression: foldwise.estimators.SVMRegressor

@@ -1,5 +1,5 @@
 name: additive
-about: an additive model, which adds up a curve for each column and a few for pairs
+about: an additive model, which adds up simple curves of the columns
 estimator:
   classification: foldwise.estimators.AdditiveClassifier
   regression: foldwise.estimators.AdditiveRegressor

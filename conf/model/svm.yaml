@@ -1,5 +1,5 @@
 name: svm
-about: a support vector machine, which can follow curved patterns
+about: a support vector machine, which rests on the rows that are hardest to predict
 estimator:
   classification: foldwise.estimators.SVMClassifier
   regression: foldwise.estimators.SVMRegressor

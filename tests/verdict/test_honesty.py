@@ -85,7 +85,7 @@ def test_a_column_that_gives_the_target_away_is_named():
 def test_the_edge_of_a_named_grid_is_pointed_out():
     grid = ["model=knn", "model.weights=distance", "model.n_neighbors=[1,2,3]"]
     *_, edge = foldwise.compare(customers(), "Churn", overrides=grid).findings
-    assert "n_neighbors of knn, 3, is the largest" in edge
+    assert "n_neighbors for knn, 3, is the largest" in edge
 
 
 def test_exposure_reaches_fitting_scoring_and_prediction():

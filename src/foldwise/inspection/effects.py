@@ -7,13 +7,17 @@ from foldwise.core.records import Effect
 from foldwise.workflow.fitting import Fitter
 from foldwise.workflow.model import Model
 
-MAX_ROWS, MAX_VALUES, MAX_LEVELS = 200, 12, 8
+MAX_ROWS, MAX_VALUES, MAX_LEVELS = 200, 12, 30
 # A level of fewer rows says little, and may be somebody's name.
 MIN_LEVEL_ROWS = 10
+MIN_SHARE_SHOWN, MAX_LEVELS_SHOWN = 0.9, 8
 
 
 def effect(model: Model, feature: str, fitter: Fitter) -> Effect | None:
-    """Of more than two classes, it follows the one whose probability moves most."""
+    """Of more than two classes, it follows the one whose probability moves most.
+
+    Of many levels, it keeps those with the lowest and the highest predictions.
+    """
     dataset, schema = fitter.dataset, fitter.dataset.schema
     values = _values(dataset.X[feature])
     if len(values) < 2:
@@ -30,14 +34,29 @@ def effect(model: Model, feature: str, fitter: Fitter) -> Effect | None:
     means = np.average(each.reshape(len(values), len(rows), -1), axis=1, weights=weights)
     shown = int(np.ptp(means, axis=0).argmax()) if schema.positive is None else schema.positive
     label = schema.classes[shown] if schema.classes else None
-    return Effect(feature=feature, values=values, means=means[:, shown].tolist(), label=label)
+    kept = np.arange(len(values))
+    if isinstance(values[0], str) and len(values) > MAX_LEVELS_SHOWN:
+        order, half = np.argsort(means[:, shown], kind="stable"), MAX_LEVELS_SHOWN // 2
+        kept = np.sort(np.append(order[:half], order[-half:]))
+    return Effect(
+        feature=feature,
+        values=np.array(values)[kept].tolist(),
+        means=means[kept, shown].tolist(),
+        label=label,
+    )
 
 
 def _values(column: pd.Series) -> list[float] | list[str]:
     if column.dtype == "category":
         counts = column.value_counts()
         least = min(MIN_LEVEL_ROWS, max(len(column) // 10, 2))
-        return sorted(counts[counts >= least].index[:MAX_LEVELS])
+        common = counts[counts >= least]
+        # Where most rows have other levels, these few would not show what the column does.
+        return (
+            sorted(common.index[:MAX_LEVELS])
+            if common[:MAX_LEVELS].sum() >= MIN_SHARE_SHOWN * counts.sum()
+            else []
+        )
     known, distinct = column.dropna(), column.dropna().unique()
     if len(distinct) > MAX_VALUES:
         inner = np.quantile(known, np.linspace(0.05, 0.95, MAX_VALUES), method="nearest")

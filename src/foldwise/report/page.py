@@ -55,15 +55,12 @@ def summary_html(result: Result) -> str:
     return render("summary.html", result=result, listed=listed)
 
 
-def write_index(results: dict[str, Result], path: Path) -> None:
-    """Link ``<name>/report.html`` for each study, and show its lesson if it has one."""
+def write_index(results: dict[str, Result], home: Path, path: Path) -> None:
+    """Link ``<name>/report.html`` for each study in ``home``, and show any lesson."""
     studies = []
     for name, result in results.items():
-        # The page may be drafted in a folder below the one that holds the studies.
-        near = (parent / name for parent in path.parents)
-        folder = next((one for one in near if (one / "figures").is_dir()), None)
-        lesson = _lesson(read_figure_index(folder)) if folder else None
-        shown = _images(folder / "figures", lesson) if folder and lesson else []
+        lesson = _lesson(read_figure_index(home / name)) if (home / name).is_dir() else None
+        shown = _images(home / name / "figures", lesson) if lesson else []
         studies.append({"name": name, "result": result, "lesson": lesson, "images": shown})
     path.write_text(render("index.html", studies=studies), encoding="utf-8", newline="\n")
 

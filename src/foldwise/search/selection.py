@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from foldwise.core.errors import FoldwiseError
+from foldwise.core.formatting import joined
 from foldwise.core.prediction import Prediction
 from foldwise.core.records import Trial
 from foldwise.core.splits import Split
@@ -167,7 +168,7 @@ class Selection:
             needs_lead=not is_named,
             complexity=[BLEND_COMPLEXITY],
             status="ok",
-            note=mix,
+            note=f"Of {joined(list(dict.fromkeys(self.trials[n].model for n in self.members)))}.",
         )
         posts = self.rows.postprocessors(Blend([], []), self._blended, self.problem.decision)
         prediction = self.rows.apply(posts, self._blended)

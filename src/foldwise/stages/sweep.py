@@ -53,4 +53,4 @@ def _summarise(results: dict[str, Result], out: Path) -> None:
     with transaction(out) as draft, recording(draft, "summary"):
         write_csv(pd.concat(boards), draft / "leaderboard.csv")
         write_json({name: r.metrics() for name, r in results.items()}, draft / "metrics.json")
-        write_index(results, draft / "report.html")
+        write_index(results, out, draft / "report.html")

@@ -21,7 +21,7 @@ _OF_A_CANDIDATE = ("boundary", "curve")
 # Any other kind of figure may show single rows, as the report does.
 _WITHOUT_ROWS = (
     *("leaderboard", "validation", "learning", "importance", "loss", "losses"),
-    *("confusion", "roc", "precision_recall", "calibration"),
+    *("confusion", "roc", "gains", "precision_recall", "calibration"),
 )
 
 

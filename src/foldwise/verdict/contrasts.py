@@ -16,6 +16,7 @@ LEVEL = 0.05
 # The folds' models differ by the luck of their training rows too, which the rows' errors miss.
 OVERLAP = 1.4
 MIN_CLUSTERS = 3
+SAME_PROBABILITY = 1e-3
 # Unstable: on some fold its loss is this many times both its usual one and the other model's.
 UNSTABLE_FOLD, UNSTABLE_MEAN = 10, 2
 
@@ -55,6 +56,8 @@ def gap(
     """``scores`` are the two models', as the leaderboard has them."""
     value, base = metric.sign * (scores[1] - scores[0]), metric.error(scores[1])
     value = 0.0 if abs(value) <= 1e-9 * base else value
+    if value == 0 and _is_same(one, other):
+        return Gap(0, 0, 0, 1.0, base, False)
     if noise.count < MIN_CLUSTERS:
         return Gap(value, -np.inf, np.inf, 1.0, base, False)
     theirs = noise.influence(metric, other)
@@ -72,6 +75,14 @@ def gap(
             floor, _, chance = _test(least, noise.sums(capped) - theirs, metric, noise)
             low, p_value = max(low, min(floor, value)), min(p_value, chance)
     return Gap(value, low, high, p_value, base, _is_unstable(losses, others, noise.held.folds))
+
+
+def _is_same(one: Prediction, other: Prediction) -> bool:
+    """Many different probabilities that agree, as two solvers' do, come from the same model."""
+    mine, theirs = one.probabilities, other.probabilities
+    if mine is None or theirs is None or len(np.unique(mine[:, 0])) < len(mine) / 4:
+        return False
+    return bool(np.allclose(mine, theirs, rtol=0, atol=SAME_PROBABILITY))
 
 
 def _test(

@@ -118,11 +118,13 @@ def _rare_classes(case: Case) -> Iterator[str]:
 
 
 def _grid_edges(case: Case) -> Iterator[str]:
-    if case.beats_guessing is False:
+    """A search has widened its grids where that pays, so this is for those that the user named."""
+    if case.beats_guessing is False or not case.winner.named:
         return
     for edge in edges(case.winner, case.trials, case.metric):
         yield (
-            f"The best {edge.key} of {case.winner.model}, {rounded(edge.value, 6)}, is the "
+            f"The best value of {edge.key} for {case.winner.model}, {rounded(edge.value, 6)}, is "
+            "the "
             f"{edge.end} "
             f"value tried. A wider grid for model.{edge.key} may do better."
         )
@@ -134,7 +136,8 @@ def _overdispersion(case: Case) -> Iterator[str]:
     if found and np.min(found) > OVERDISPERSED:
         yield (
             f"The counts are overdispersed: they vary {min(found):.1f} times as much as a Poisson "
-            "model allows, so its usual intervals are too narrow. Read the negative binomial's."
+            "model allows, so its usual intervals are too narrow. For intervals, read the "
+            "negative binomial's."
         )
 
 

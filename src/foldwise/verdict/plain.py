@@ -33,7 +33,10 @@ def _advice(case: Case) -> str:
             "No model is shown to predict better than guessing, so rely on none. The winner is "
             f"{model}."
         )
-    return f"{'The model is' if len(case.trials) == 1 else 'Use'} {model}."
+    if len(case.trials) == 1:
+        return f"The model is {model}."
+    # Without an estimate, as in a lesson, a first place is no advice.
+    return f"{'Use' if case.evaluation.test else 'The first on these folds is'} {model}."
 
 
 def _hundred(share: float) -> str:

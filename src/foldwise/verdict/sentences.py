@@ -206,10 +206,8 @@ def _decision(case: Case) -> Iterator[str]:
     if threshold is not None and positive is not None:
         reason = _GOALS.get(rule.goal, "")
         if rule.costs:
-            reason = (
-                f"where a false positive at {rounded(rule.costs[0], 6)} and a false negative at "
-                f"{rounded(rule.costs[1], 6)} cost the same"
-            )
+            alarm, miss = (rounded(cost, 6) for cost in rule.costs)
+            reason = f"which is cheapest if a false alarm costs {alarm} and a miss {miss}"
         yield (
             f"It predicts {case.label(positive)} from a probability of {rounded(threshold)} up, "
             f"{reason}."

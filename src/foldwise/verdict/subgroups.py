@@ -24,7 +24,11 @@ def subgroup_table(held: HeldOut, schema: Schema, metric: Metric) -> Table:
             inside = codes == code
             for measure, where in _measures(held, schema, metric):
                 for found in _estimates(measure, held, inside & where, schema):
-                    head = {"column": column, "level": levels[code], "rows": int(inside.sum())}
+                    head = {
+                        "column": column,
+                        "level": levels[code],
+                        "rows": len(np.unique(held.rows[inside])),
+                    }
                     table.append(head | {"measure": measure.title, **found})
     return table
 

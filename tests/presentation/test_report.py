@@ -214,7 +214,7 @@ def test_subgroups_have_a_line_each_unless_they_could_be_one_person():
 
 
 def test_the_index_links_each_study(tmp_path):
-    write_index({"cosine": made_up([]), "a #1 <b>": made_up()}, tmp_path / "index.html")
+    write_index({"cosine": made_up([]), "a #1 <b>": made_up()}, tmp_path, tmp_path / "index.html")
     page = Page((tmp_path / "index.html").read_text(encoding="utf-8"))
     assert page.values("href")[1:] == ["./cosine/report.html", "./a%20%231%20%3Cb%3E/report.html"]
     assert "a #1 <b>" in page.text

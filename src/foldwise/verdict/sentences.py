@@ -219,7 +219,9 @@ def _decision(case: Case) -> Iterator[str]:
                 f"{case.score(share * rule.costs[1])} for flagging none and "
                 f"{case.score((1 - share) * rule.costs[0])} for flagging all."
             )
-    elif rule.goal != "likeliest" and positive is None:
+    elif positive is not None and case.held.prediction.probabilities is not None:
+        yield f"It predicts {case.label(positive)} where that is the more probable class."
+    elif rule.goal != "likeliest":
         yield (
             "Its labels may favour the rarer classes, as far as that helped its "
             f"{case.metric.title}."

@@ -38,6 +38,8 @@ from .scoring import Scorer
 from .tables import TermTable, tabulate
 from .training import Training
 
+FEW_ROWS = 32  # up to here, reading a frame by cell is quicker than by column
+
 
 class Target(NamedTuple):
     """The loss of a target brought to a standard scale: a score is ``shift + unit * fitted``."""
@@ -101,7 +103,7 @@ class AdditiveModel(SiblingEstimator, ABC):
             budget = training.useful_pairs(int(variant.pairs))
             if budget not in results:
                 results[budget] = first._conclude(training, budget, target)
-            vars(variant).update(results[budget])
+            variant.__dict__.update(results[budget])
             variant.check_state()
 
     def _start_training(
@@ -109,7 +111,7 @@ class AdditiveModel(SiblingEstimator, ABC):
     ) -> tuple[Training, Target]:
         if y is None:
             raise FoldwiseError("This model requires y to be passed, but the target y is None.")
-        vars(self).pop("terms_", None)  # a fit that fails must not leave old terms on new columns
+        self.__dict__.pop("terms_", None)  # a failed fit must not leave old terms on new columns
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")
         table = as_table(X)
@@ -216,6 +218,10 @@ class AdditiveModel(SiblingEstimator, ABC):
         # scikit-learn's checks take longer than scoring a row, so plainly valid input skips them.
         if isinstance(X, pd.DataFrame):
             is_valid = names is not None and len(X) > 0 and X.columns.tolist() == names.tolist()
+            if is_valid and len(X) <= FEW_ROWS:
+                cells = self._tables().encode_plain(X.to_numpy(dtype=object).tolist())
+                if cells is not None:
+                    return cells
         else:
             is_valid = (
                 names is None

@@ -6,7 +6,6 @@ import numpy as np
 
 from foldwise.estimators.compiled import compiled
 
-QUANTILE_SHARE = 1.0
 TAIL_KNOTS = 10  # spread over the distinct values, which quantiles pass over if ties are many
 
 
@@ -50,7 +49,6 @@ def place_knots(cells: np.ndarray, weights: np.ndarray, most: int) -> np.ndarray
     distinct = np.concatenate([values[:1], values[1:][values[1:] > values[:-1]]])
     if len(distinct) <= most:
         return distinct
-    most = int(most * QUANTILE_SHARE)
     below = np.cumsum(weights[order])
     quantiles = values[np.searchsorted(below, np.arange(1, most) * (below[-1] / most * (1 - 1e-9)))]
     spread = distinct[np.linspace(0, len(distinct) - 1, TAIL_KNOTS).astype(np.intp)]

@@ -112,6 +112,7 @@ class Wording:
 
 def _with_worst_drawn(kept: np.ndarray, knots: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Add the knot that lies furthest from a line through the kept ones, so that steps show."""
-    errors = sum(np.abs(np.interp(knots, knots[kept], line[kept]) - line) for line in scores.T)
+    drawn = np.column_stack([np.interp(knots, knots[kept], line[kept]) for line in scores.T])
+    errors = np.abs(drawn - scores).sum(axis=1)
     errors[kept] = -1
     return np.sort(np.append(kept, np.argmax(errors)))

@@ -8,13 +8,19 @@ import numpy as np
 
 from . import banded
 from .columns import Column
-from .holdout import gain_in_errors
+from .holdout import Holdout, gain_in_errors
 from .newton import Fit
 from .priors import PAIR
 from .screening import score_pairs
 from .terms import Resolution, Term, coarse_axis, surface_term
 
-RESOLUTIONS = (Resolution(3, 9), Resolution(8, 9), Resolution(24, 9), Resolution(32, 0.1))
+RESOLUTIONS = (
+    Resolution(3, 9),
+    Resolution(3, 9, by_value=1),  # a product of the two columns
+    Resolution(8, 9, by_value=0.5),
+    Resolution(24, 9, by_value=0.3),
+    Resolution(32, 0.1),  # cells that have little to do with their neighbours, as in a calendar
+)
 MAX_COLUMNS = 48
 MAX_LEVELS = 256
 SHORTLIST = 2  # pairs that are fitted, for each one that is wanted
@@ -29,7 +35,7 @@ class _Candidate:
     is_fresh: bool = True
 
 
-def add_pairs(fit: Fit, most: int, held: np.ndarray | None) -> bool:
+def add_pairs(fit: Fit, most: int, holdout: Holdout | None) -> bool:
     """Add surfaces until ``most`` pairs have one, and say whether any was worth adding.
 
     A pair that has a surface already can get another layer, such as fine detail on a broad shape.
@@ -53,7 +59,7 @@ def add_pairs(fit: Fit, most: int, held: np.ndarray | None) -> bool:
             queue[-1] = _try_surface(best.term, residuals, curvatures)
         else:
             term = queue.pop().term
-            if held is not None and _fails_on(held, term, fit, residuals, curvatures):
+            if holdout and _fails_on(holdout, term, residuals, curvatures):
                 continue
             residuals -= curvatures * term.scores()
             term.coefficients[:] = 0
@@ -95,7 +101,7 @@ def _shortlist(
             key = first.prior.spreads.tobytes(), second.prior.spreads.tobytes()
             if key not in options:
                 term = surface_term(first, second, fit.loss.outputs).place(fit.positions)
-                term.caution = min(cautions[(index,)] for index in indices)
+                term.caution = max(cautions[(index,)] for index in indices)
                 options[key] = _try_surface(term, *derivatives)
         queue.append(max(options.values(), key=lambda option: round(option.evidence, 6)))
     return queue
@@ -119,12 +125,11 @@ def _try_surface(term: Term, residuals: np.ndarray, curvatures: np.ndarray) -> _
     return _Candidate(term, best)
 
 
-def _fails_on(
-    held: np.ndarray, term: Term, fit: Fit, residuals: np.ndarray, curvatures: np.ndarray
-) -> bool:
-    """Whether the surface that the other rows give is clearly harmful to the held rows."""
-    change = _try_surface(term.copy(), residuals * ~held, curvatures * ~held).term.scores()[:, held]
-    residuals, curvatures, weights = residuals[:, held], curvatures[:, held], fit.weights[held]
+def _fails_on(holdout: Holdout, term: Term, residuals: np.ndarray, curvatures: np.ndarray) -> bool:
+    """Whether the surface that the training side gives is harmful to the held rows."""
+    train, held = holdout.train > 0, holdout.held > 0
+    change = _try_surface(term.copy(), residuals * train, curvatures * train).term.scores()[:, held]
+    residuals, curvatures, weights = residuals[:, held], curvatures[:, held], holdout.held[held]
     change -= np.average(change, axis=1, weights=weights, keepdims=True)
     gains = (residuals * change - curvatures * change**2 / 2).sum(axis=0) / weights
     return gain_in_errors(gains, weights) < -1

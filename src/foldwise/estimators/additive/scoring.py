@@ -1,6 +1,7 @@
 """Scoring rows from the stored tables, which are checked and packed flat for one kernel."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,10 @@ class Scorer:
         used = sorted({column for term in terms for column in term["columns"]})
         require(all(0 <= column < len(knots) for column in used), "terms_")
         self.terms, self.outputs = len(terms), outputs
+        self.codes = [
+            None if levels is None else {level: code for code, level in enumerate(levels)}
+            for levels in categories
+        ]
         flat: list[np.ndarray] = []
         size = 0
 
@@ -63,6 +68,21 @@ class Scorer:
         self.columns = np.array(columns, np.intp).reshape(-1, 4)
         self.layers = np.array(layers, np.intp).reshape(-1, 8)
         self.numbers = np.concatenate([*flat, [0.0]])  # a gap's node is read with the one after
+
+    def encode_plain(self, rows: list[list[Any]]) -> np.ndarray | None:
+        """Encode rows of nothing but numbers, known levels and NaN, or else return None."""
+        found = []
+        for row in rows:
+            for cell, codes in zip(row, self.codes, strict=True):
+                if codes is not None and type(cell) in (str, bool, int, float) and cell in codes:
+                    found.append(codes[cell])
+                elif type(cell) in (int, float) and (
+                    cell != cell or (codes is None and abs(cell) < 1e308)
+                ):
+                    found.append(cell)
+                else:
+                    return None
+        return np.array(found, np.float64).reshape(len(rows), -1).T.copy()
 
     def totals(self, cells: np.ndarray) -> np.ndarray:
         """The sum of the terms, by row and output, given a line of cells for each column."""

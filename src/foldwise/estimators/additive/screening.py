@@ -74,9 +74,9 @@ def _excesses(
         for k in range(len(residuals)):
             sums, total = np.zeros((sizes[pairs[p, 0]] * width, 2)), 1e-100
             for i in range(len(first)):
-                cell = np.uint64(first[i] * width + second[i])
-                sums[cell, 0] += residuals[k, i]
-                sums[cell, 1] += curvatures[k, i]
+                at = np.uint64(first[i] * width + second[i])
+                sums[at, 0] += residuals[k, i]
+                sums[at, 1] += curvatures[k, i]
                 total += curvatures[k, i]
             for cell in range(len(sums)):
                 weight = sums[cell, 1] + 1e-100

@@ -1,7 +1,7 @@
 """A term while it is being fitted: its grid, its rows' places on it, and its prior."""
 
 from copy import copy
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from .columns import Column
 from .priors import CURVE_STRIDE, LEVEL, PARTS, RANK_SCALE, STEP, Contrasts
 
 TAIL_FREEDOM = 3.0  # steps follow Student's t, so that a few can be large and the rest tiny
-HEAVY = np.arange(PARTS) == STEP
 
 
 class Resolution(NamedTuple):
@@ -78,7 +77,8 @@ class Term:
 
     def place(self, positions: np.ndarray) -> Self:
         """Find rows on the grid, given a line of their positions for each column of the table."""
-        rows, steps = positions.shape[1], []
+        rows = positions.shape[1]
+        steps: list[int] = []
         cells, fractions = np.zeros(rows, np.uint32), np.zeros((len(self.axes), rows), np.float32)
         for axis, stride in zip(self.axes, self.strides, strict=True):
             line, shares = positions[axis.column.index], fractions[len(steps)]
@@ -86,7 +86,7 @@ class Term:
             last = axis.size - 2 if between else axis.size - 1
             design.place_rows(line, axis.nodes, last, stride, cells, shares[: rows * between])
             steps += [stride] * int(between)
-        self.design = (cells, fractions[: len(steps)], *[*steps, 0, 0][:2])
+        self.design: tuple[Any, ...] = (cells, fractions[: len(steps)], *[*steps, 0, 0][:2])
         self.width = 1 + max(sum(steps), int(np.ptp(self.prior.places, axis=1).max()))
         return self
 
@@ -136,7 +136,7 @@ class Term:
             freedom *= 1 - self.axes[0].column.shares  # the levels' mean is the intercept's
         totals = np.bincount(parts, squares / self.stretches, PARTS)
         stretches = (TAIL_FREEDOM + squares / self.variances[parts]) / (TAIL_FREEDOM + freedom)
-        self.stretches = np.where(HEAVY[parts], stretches, 1)
+        self.stretches = np.where(parts == STEP, stretches, 1)
         return totals, np.bincount(parts, freedom, PARTS)
 
     def _contrast_variances(self) -> np.ndarray:

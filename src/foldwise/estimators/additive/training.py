@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from .columns import Column, locate, node_shares, place_knots
-from .holdout import choose_cautions
+from .holdout import Holdout, relax_cautions
 from .losses import Loss
 from .monotone import remove_violations
 from .newton import Fit
@@ -16,6 +16,7 @@ from .terms import curve_term
 
 MAX_KNOTS = 200
 MAX_CLASSES_FOR_PAIRS = 10
+MANY_CLASSES = 30  # so many classes share each variance that it settles sooner
 SAMPLE_ROWS = 50_000  # a larger table chooses its terms on this many rows, and fits them on all
 SCREEN_ABOVE = 100  # columns
 MAX_CURVES = 300
@@ -45,20 +46,18 @@ class Training:
         if len(weights) > SAMPLE_ROWS:
             sample = np.sort(np.random.default_rng(0).choice(len(weights), SAMPLE_ROWS, False))
         self.columns = list(self._read_columns(levels, directions, sample))
-        if split is not None:
-            split = split[0][sample], split[1][sample]
-        if split is not None and not (split[0].any() and split[1].any()):
-            split = None
-        self.held = None if split is None else split[1]
-        weights = weights[sample]
-        fit = Fit(
-            np.ascontiguousarray(cells[:, sample]),
-            loss.take(sample),
-            weights if split is None else weights * split[0],
-        )
+        positions, weights = np.ascontiguousarray(cells[:, sample]), weights[sample]
+        self.holdout: Holdout | None = None
+        self.cautions = [1.0] * len(self.columns)
+        if split is not None and split[0][sample].any() and split[1][sample].any():
+            holdout = Holdout(weights * split[0][sample], weights * split[1][sample])
+            self.cautions = [holdout.caution(line.astype(np.intp)) for line in positions]
+            if max(self.cautions) > 1:
+                self.holdout = holdout
+        fit = Fit(positions, loss.take(sample), self.holdout.train if self.holdout else weights)
         self._add_curves(fit)
-        if split is not None:
-            fit = choose_cautions(fit, split[1], weights)
+        if self.holdout:
+            fit = relax_cautions(fit, self.holdout.held)
             fit.weights = weights
             fit.learn(2)
         self._stages = {0: (fit, loss.outputs <= MAX_CLASSES_FOR_PAIRS)}
@@ -109,8 +108,8 @@ class Training:
         """Give every column that varies a curve or, in a wide table, those that stand out."""
         waiting = [column for column in self.columns if np.count_nonzero(column.shares) > 1]
         if len(waiting) <= SCREEN_ABOVE:
-            _start_curves(fit, waiting)
-            fit.learn(CURVE_ROUNDS)
+            self._start_curves(fit, waiting)
+            fit.learn(CURVE_ROUNDS if fit.loss.outputs <= MANY_CLASSES else CURVE_ROUNDS // 2)
             return
         for _ in range(3):  # what the first columns explain no longer hides the weaker ones
             scores = score_columns(fit, waiting)
@@ -118,11 +117,18 @@ class Training:
             # As in control of the false discovery rate, the bar falls as more columns pass it.
             passed = scores[order] > np.log(len(waiting) / np.arange(1, len(order) + 1)) - 0.5
             taken = set(order[: np.flatnonzero(passed).max(initial=-1) + 1].tolist())
-            _start_curves(fit, [waiting[number] for number in sorted(taken)])
+            self._start_curves(fit, [waiting[number] for number in sorted(taken)])
             fit.learn(CURVE_ROUNDS // 2)
             waiting = [column for number, column in enumerate(waiting) if number not in taken]
             if not (taken and waiting):
                 break
+
+    def _start_curves(self, fit: Fit, columns: list[Column]) -> None:
+        for column in columns:
+            term = curve_term(column, fit.loss.outputs).place(fit.positions)
+            term.caution = self.cautions[column.index]
+            term.variances[:FIXED] = 0.3 / len(columns) / term.caution
+            fit.terms.append(term)
 
     def _stage(self, pairs: int) -> tuple[Fit, bool]:
         """The fit with up to this many pairs, and whether more are worth seeking.
@@ -134,15 +140,8 @@ class Training:
             fit, is_open = self._stage(earlier)
             if is_open:
                 grown = fit.copy()
-                if is_open := add_pairs(grown, pairs, self.held):
+                if is_open := add_pairs(grown, pairs, self.holdout):
                     grown.learn(PAIR_ROUNDS)
                     fit = grown
             self._stages[pairs] = fit, is_open
         return self._stages[pairs]
-
-
-def _start_curves(fit: Fit, columns: list[Column]) -> None:
-    for column in columns:
-        term = curve_term(column, fit.loss.outputs).place(fit.positions)
-        term.variances[:FIXED] = 0.3 / len(columns)
-        fit.terms.append(term)

@@ -36,7 +36,7 @@ pycaret: setup
 autogluon: setup
 	"$(BIN)/uv" venv --quiet --python 3.11 .venv-autogluon
 	"$(BIN)/uv" pip install --quiet --python .venv-autogluon --compile-bytecode \
-		"autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3" interpret-core==0.7.8
+		"autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3"
 
 pictures: setup
 	"$(BIN)/python" docs/pictures/draw.py

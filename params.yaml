@@ -18,7 +18,7 @@ tracking:
   send_rows: false
   enabled: true
   experiment: null
-conf_hash: 208f22cde461fefc
+conf_hash: 59484da4867bdd01
 data_file: data
 validation:
   folds: auto
@@ -266,11 +266,12 @@ model:
         categories: native
         scale: false
       complexity: 30
-      readable: true
+      readable:
+        pairs: 10
       simpler:
         pairs: low
       pairs: 10
-      monotone: null
+      monotonic_cst: null
       search:
       - grid:
           pairs:
@@ -637,7 +638,7 @@ model:
       linear_start: false
       category_smoothing: 2
       min_samples_category: 5
-      monotone: null
+      monotonic_cst: null
       loss: null
       early_stopping: false
       search:

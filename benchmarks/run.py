@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 from measure import timed, watching_memory
 
-SUITES = ("neighbors", "trees", "linear", "svm", "commands", "reading")
+SUITES = ("neighbors", "trees", "linear", "svm", "boosting", "additive", "commands", "reading")
 HEADER = "| Work | Peer | Ours | Peer's | Ratio | Goal | Peak MB, ours / peer | Check |"
 
 

@@ -7,11 +7,11 @@ estimator:
 for_task: {count: {loss: poisson}}
 preprocess: {categories: native, scale: false}
 complexity: 30
-readable: true
+readable: {pairs: 10}
 simpler: {pairs: low}
 
 pairs: 10
-monotone: null # such as {income: increasing, debt: decreasing}
+monotonic_cst: null # such as {income: increasing, debt: decreasing}
 
 search:
   - grid: {pairs: [0, 10, 30]}

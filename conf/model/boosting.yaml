@@ -23,7 +23,7 @@ extra_trees: false
 linear_start: false # only the squared error uses it
 category_smoothing: 2
 min_samples_category: 5
-monotone: null
+monotonic_cst: null
 loss: null
 early_stopping: false # one fit scores every max_iter, and holds no rows out
 

@@ -72,7 +72,7 @@ def test_all_that_has_a_direction_points_to_the_positive_class(positive):
     is_dead = generator.random(500) < expit(2 * smokes - 2)
     frame = pd.DataFrame({"smokes": smokes, "y": np.where(is_dead, "dead", "living")})
     sign = 1 if positive == "dead" else -1
-    models = ["model=logistic,boosting", "model.C=inf", f"model.monotone={{smokes:{sign}}}"]
+    models = ["model=logistic,boosting", "model.C=inf", f"model.monotonic_cst={{smokes:{sign}}}"]
     result = foldwise.compare(frame, "y", positive=positive, overrides=models)
     peer = sm.Logit(frame.y == positive, sm.add_constant(smokes)).fit(disp=0)
     table = foldwise.load(result.folder, "logistic").coefficients()

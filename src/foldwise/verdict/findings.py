@@ -20,6 +20,7 @@ def findings(case: Case) -> list[str]:
     parts = (
         _leaks,
         _no_signal,
+        _unconstrained,
         _fit,
         _unstable,
         _dominant_row,
@@ -49,6 +50,25 @@ def _no_signal(case: Case) -> Iterator[str]:
             "Nothing beats the dummy, which ignores every column, by more than chance could "
             "explain. The columns may say little about the target, or the rows may be too few."
         )
+
+
+def _unconstrained(case: Case) -> Iterator[str]:
+    """A setting that maps columns to values is a wish about the model, such as to be monotone."""
+    is_blend = case.training.members and case.winner is case.trials[-1]
+    parts = [case.trials[index] for index in case.training.members] if is_blend else [case.winner]
+    keys = {
+        key
+        for trial in case.trials
+        for key, value in trial.params.items()
+        if isinstance(value, dict)
+    }
+    for key in sorted(keys):
+        if not all(part.params.get(key) for part in parts):
+            having = dict.fromkeys(trial.model for trial in case.trials if trial.params.get(key))
+            yield (
+                f"The winner is not bound by model.{key}. For one that is, set "
+                f"'model.only=[{','.join(having)}]'."
+            )
 
 
 def _fit(case: Case) -> Iterator[str]:

@@ -121,7 +121,7 @@ def test_monotone_holds_whatever_the_other_columns_are(seed):
     y = np.sin(3 * X.up) + X.up * (X.free + 1) - X.down * (X.up + 2 * (X.town == "q"))
     X.loc[rng.random(600) < 0.1, "up"] = np.nan
     kind, y = (AdditiveClassifier, y > 0) if seed % 2 else (AdditiveRegressor, y)
-    model = kind(monotone={"up": 1, "down": "decreasing"}).fit(X, y)
+    model = kind(monotonic_cst={"up": 1, "down": "decreasing"}).fit(X, y)
     assert any("&" in name and "up" in name for name in model.term_names_)
     rows = X[:60].apply(lambda cells: rng.permutation(cells.to_numpy()))
     rows.loc[:5, "town"], rows.loc[4:9, "free"] = "new", np.nan
@@ -146,7 +146,7 @@ def test_monotone_holds_whatever_the_other_columns_are(seed):
 def test_monotone_mistakes_are_named(monotone, classes, message):
     X = pd.DataFrame({"age": range(6), "town": list("pqpqpq")})
     with pytest.raises(FoldwiseError, match=message):
-        AdditiveClassifier(monotone=monotone).fit(X, np.arange(6) % classes)
+        AdditiveClassifier(monotonic_cst=monotone).fit(X, np.arange(6) % classes)
 
 
 def test_summary_and_accounts_are_in_the_users_units():

@@ -158,7 +158,7 @@ def test_the_linear_start_is_a_bounded_ridge_regression():
 
 def test_the_linear_start_leaves_monotone_columns_to_the_trees():
     X = np.random.default_rng(0).normal(size=(200, 2))
-    model = BoostingRegressor(linear_start=True, monotone={0: -1}).fit(X, X.sum(axis=1))
+    model = BoostingRegressor(linear_start=True, monotonic_cst={0: -1}).fit(X, X.sum(axis=1))
     assert np.diff(model.predict(np.c_[np.linspace(-2, 2, 50), np.zeros(50)])).max() <= 0
 
 
@@ -184,7 +184,7 @@ def test_monotone_columns_hold_for_every_row(mixed, settings):
     X, y = mixed(500)
     wavy, grid = X.columns[0], np.linspace(-3, 3, 40)
     monotone = {wavy: "increasing", "高度": -1}
-    model = BoostingClassifier(max_iter=40, monotone=monotone, **settings).fit(X, y > 0.3)
+    model = BoostingClassifier(max_iter=40, monotonic_cst=monotone, **settings).fit(X, y > 0.3)
     for column, sign in ((wavy, 1), ("高度", -1)):
         rows = X.iloc[np.arange(100).repeat(40)].assign(**{column: np.tile(grid, 100)})
         rises = sign * np.diff(model.predict_proba(rows)[:, 1].reshape(100, 40))
@@ -195,10 +195,10 @@ def test_monotone_columns_hold_for_every_row(mixed, settings):
 @pytest.mark.parametrize(
     ("model", "extras", "message"),
     [
-        (BoostingRegressor(monotone={"stepp": 1}), {}, "'stepp'"),
-        (BoostingRegressor(monotone={"few": 1}), {}, "categor"),
-        (BoostingRegressor(monotone={"step": "up"}), {}, "increasing"),
-        (BoostingClassifier(monotone={"step": 1}), {}, "two classes"),
+        (BoostingRegressor(monotonic_cst={"stepp": 1}), {}, "'stepp'"),
+        (BoostingRegressor(monotonic_cst={"few": 1}), {}, "categor"),
+        (BoostingRegressor(monotonic_cst={"step": "up"}), {}, "increasing"),
+        (BoostingClassifier(monotonic_cst={"step": 1}), {}, "two classes"),
         (BoostingRegressor("poisson"), {}, "0 or more"),
         (BoostingRegressor(), {"exposure": np.ones(60)}, "loss='poisson'"),
         (BoostingRegressor(), {"validation_split": ([0, 1], [60])}, "below 60"),

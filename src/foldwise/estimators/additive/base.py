@@ -36,12 +36,12 @@ from .losses import Loss
 from .monotone import read_directions
 from .scoring import Scorer
 from .tables import TermTable, tabulate
-from .training import Training
+from .training import Backfitting
 
 FEW_ROWS = 32  # up to here, reading a frame by cell is quicker than by column
 
 
-class Target(NamedTuple):
+class Response(NamedTuple):
     """The loss of a target brought to a standard scale: a score is ``shift + unit * fitted``."""
 
     loss: Loss
@@ -52,11 +52,11 @@ class Target(NamedTuple):
 class AdditiveModel(SiblingEstimator, ABC):
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "pairs": [Interval(Integral, 0, 1000, closed="both")],
-        "monotone": [Mapping, None],
+        "monotonic_cst": [Mapping, list, None],
     }
     _scorer: Scorer | None = None
     pairs: int
-    monotone: Mapping[Any, Any] | None
+    monotonic_cst: Mapping[Any, Any] | None
     categories_: Categories
     knots_: list[np.ndarray]
     shares_: list[np.ndarray]
@@ -64,7 +64,7 @@ class AdditiveModel(SiblingEstimator, ABC):
     intercept_: Any
 
     @abstractmethod
-    def _target(self, y: np.ndarray, weights: np.ndarray, exposure: Any) -> Target: ...
+    def _target(self, y: np.ndarray, weights: np.ndarray, exposure: Any) -> Response: ...
 
     @abstractmethod
     def _scale(self, naming: Naming) -> tuple[str, float]:
@@ -80,8 +80,8 @@ class AdditiveModel(SiblingEstimator, ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in super().__getstate__().items() if name != "_scorer"}
-        if isinstance(self.monotone, Mapping):
-            state["monotone"] = dict(self.monotone)
+        if isinstance(self.monotonic_cst, Mapping):
+            state["monotonic_cst"] = dict(self.monotonic_cst)
         return state
 
     def shared_parameters(self) -> Collection[str]:
@@ -108,7 +108,7 @@ class AdditiveModel(SiblingEstimator, ABC):
 
     def _start_training(
         self, X: Any, y: Any, sample_weight: Any, exposure: Any, split: Any
-    ) -> tuple[Training, Target]:
+    ) -> tuple[Backfitting, Response]:
         if y is None:
             raise FoldwiseError("This model requires y to be passed, but the target y is None.")
         self.__dict__.pop("terms_", None)  # a failed fit must not leave old terms on new columns
@@ -119,13 +119,13 @@ class AdditiveModel(SiblingEstimator, ABC):
         check_consistent_length(table, y)
         self.categories_ = find_categories(table)
         names = list(table.columns if isinstance(table, pd.DataFrame) else range(table.shape[1]))
-        directions = read_directions(self.monotone, names, self.categories_)
+        directions = read_directions(self.monotonic_cst, names, self.categories_)
         weights = row_weights(sample_weight, y)
         target = self._target(y, weights, exposure)
         if target.loss.outputs > 1 and any(directions):
             raise FoldwiseError(
-                f"monotone needs two classes, one to rise towards, but there are "
-                f"{target.loss.outputs}. Leave monotone out, or merge the classes into two."
+                f"monotonic_cst needs two classes, one to rise towards, but there are "
+                f"{target.loss.outputs}. Leave monotonic_cst out, or merge the classes into two."
             )
         cells, counted = encode(table, self.categories_), weights > 0
         if not counted.all():
@@ -135,9 +135,9 @@ class AdditiveModel(SiblingEstimator, ABC):
             split = train[counted], held[counted]
         levels = [None if levels is None else len(levels) for levels in self.categories_]
         loss = target.loss.take(counted)
-        return Training(cells, levels, directions, loss, weights[counted], split), target
+        return Backfitting(cells, levels, directions, loss, weights[counted], split), target
 
-    def _conclude(self, training: Training, pairs: int, target: Target) -> dict[str, Any]:
+    def _conclude(self, training: Backfitting, pairs: int, target: Response) -> dict[str, Any]:
         fit, converged = training.finish(pairs)
         intercept, terms = tabulate(fit, target.unit)
         intercept += target.shift

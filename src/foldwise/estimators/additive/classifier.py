@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
 
-from .base import AdditiveModel, Target
+from .base import AdditiveModel, Response
 from .describe import Wording
 from .losses import Logistic, Multinomial
 
@@ -24,7 +24,7 @@ class AdditiveClassifier(ClassifierMixin, AdditiveModel):
     pairs : int, default=10
         The most pairs of columns that get a surface. A pair needs evidence, so there may be fewer.
         With more than ten classes there are none.
-    monotone : mapping, default=None
+    monotonic_cst : mapping, default=None
         Columns, by name or position, in which the score may only rise (1 or ``"increasing"``) or
         only fall (-1 or ``"decreasing"``). It needs two classes, and rises towards
         ``classes_[1]``.
@@ -63,9 +63,9 @@ class AdditiveClassifier(ClassifierMixin, AdditiveModel):
     ['out', 'in', 'out']
     """
 
-    def __init__(self, pairs: int = 10, monotone: Mapping[Any, Any] | None = None) -> None:
+    def __init__(self, pairs: int = 10, monotonic_cst: Mapping[Any, Any] | None = None) -> None:
         self.pairs = pairs
-        self.monotone = monotone
+        self.monotonic_cst = monotonic_cst
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, validation_split: Any = None) -> Self:
         """Learn the terms, and how smooth each should be.
@@ -164,14 +164,14 @@ class AdditiveClassifier(ClassifierMixin, AdditiveModel):
             accounts.append(f"{classes[label]} (p = {chance:.3f}): log odds {odds} {text}")
         return accounts
 
-    def _target(self, y: np.ndarray, weights: np.ndarray, exposure: Any) -> Target:
+    def _target(self, y: np.ndarray, weights: np.ndarray, exposure: Any) -> Response:
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if np.count_nonzero(np.bincount(labels, weights)) < 2:
             raise FoldwiseError("The rows that count hold only one class. Give rows of another.")
         if len(self.classes_) == 2:
-            return Target(Logistic(labels, np.zeros(len(y))))
-        return Target(Multinomial(labels, np.zeros(len(y)), len(self.classes_)))
+            return Response(Logistic(labels, np.zeros(len(y))))
+        return Response(Multinomial(labels, np.zeros(len(y)), len(self.classes_)))
 
     def _scale(self, naming: Naming) -> tuple[str, float]:
         return "log-odds", 1.0

@@ -10,7 +10,7 @@ TAIL_KNOTS = 10  # spread over the distinct values, which quantiles pass over if
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class BinnedColumn:
     """A training column. Its nodes are its knots or levels, and then one for gaps.
 
     ``shares`` holds each node's share of the rows' weight. ``direction`` is 1 or -1 for a column

@@ -14,28 +14,32 @@ _DIRECTIONS = {1: 1, "increasing": 1, -1: -1, "decreasing": -1, 0: 0}
 
 
 def read_directions(
-    monotone: Mapping[Any, Any] | None, names: Sequence[Any], categories: Sequence[Any]
+    monotonic_cst: Any, names: Sequence[Any], categories: Sequence[Any]
 ) -> list[int]:
     """Give each column 1, -1 or 0. A key that is no column's name may be its position."""
     directions = [0] * len(names)
-    for key, word in (monotone or {}).items():
+    listed = () if monotonic_cst is None else monotonic_cst
+    given = listed if isinstance(listed, Mapping) else dict(enumerate(listed))
+    for key, word in given.items():
         if key in names:
             column = names.index(key)
         elif isinstance(key, Integral) and 0 <= int(key) < len(names):
             column = int(key)
         else:
             known = ", ".join(map(repr, names[:20])) + ", ..." * (len(names) > 20)
-            raise FoldwiseError(f"monotone names {key!r}, which is no column. Use any of {known}.")
+            raise FoldwiseError(
+                f"monotonic_cst names {key!r}, which is no column. Use any of {known}."
+            )
         if not np.isscalar(word) or word not in _DIRECTIONS:
             raise FoldwiseError(
-                f"monotone gives {key!r} the direction {word!r}. "
+                f"monotonic_cst gives {key!r} the direction {word!r}. "
                 "Use 1 or 'increasing', or -1 or 'decreasing'."
             )
         directions[column] = _DIRECTIONS[word]
         if directions[column] and categories[column] is not None:
             raise FoldwiseError(
-                f"monotone names {key!r}, which is a category and has no order. "
-                "Give it as numbers, or leave it out of monotone."
+                f"monotonic_cst names {key!r}, which is a category and has no order. "
+                "Give it as numbers, or leave it out of monotonic_cst."
             )
     return directions
 

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from . import banded
-from .columns import Column
+from .columns import BinnedColumn
 from .holdout import Holdout, gain_in_errors
 from .newton import Fit
 from .priors import PAIR
@@ -70,7 +70,7 @@ def add_pairs(fit: Fit, most: int, holdout: Holdout | None) -> bool:
     return len(fit.terms) > before
 
 
-def _pairable(fit: Fit) -> list[Column]:
+def _pairable(fit: Fit) -> list[BinnedColumn]:
     curves = [t for t in fit.terms if len(t.axes) == 1 and t.axes[0].size <= MAX_LEVELS]
     if len(curves) > MAX_COLUMNS:
         curves.sort(key=lambda term: -_spread(term.scores(), fit.weights))
@@ -83,7 +83,7 @@ def _spread(scores: np.ndarray, weights: np.ndarray) -> float:
 
 
 def _shortlist(
-    fit: Fit, columns: list[Column], chosen: set[tuple[int, ...]], length: int
+    fit: Fit, columns: list[BinnedColumn], chosen: set[tuple[int, ...]], length: int
 ) -> list[_Candidate]:
     """The pairs that screen best and those already chosen, each at its best resolution."""
     pairs = np.array(list(combinations(range(len(columns)), 2)))

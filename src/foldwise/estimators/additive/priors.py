@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .columns import Column
+from .columns import BinnedColumn
 
 # The parts of a term. Each part's variance is learned from the rows, except that of FIXED.
 LINE, RANK_LINE, BEND, RANK_BEND, STEP, SPIKE, GAP, LEVEL, PAIR, FIXED = range(10)
@@ -36,7 +36,7 @@ def independent(size: int, part: int) -> Contrasts:
     return Contrasts(places, factors, np.ones(size), np.full(size, part))
 
 
-def curve_prior(column: Column) -> Contrasts:
+def curve_prior(column: BinnedColumn) -> Contrasts:
     """A straight line in the values and one in their ranks, each free to bend, plus steps.
 
     A single knot may also spike away from that trend, as a zero or a holiday does.

@@ -10,10 +10,10 @@ from sklearn.utils import Tags, assert_all_finite
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.naming import Naming
 from foldwise.core.private_sklearn import StrOptions
-from foldwise.estimators.linear.counts import _check_counts
+from foldwise.estimators.linear.counts import check_counts
 from foldwise.estimators.linear.rows import check_exposure
 
-from .base import AdditiveModel, Target
+from .base import AdditiveModel, Response
 from .describe import Wording
 from .losses import LOG_LIMIT, Poisson, SquaredError
 
@@ -27,7 +27,7 @@ class AdditiveRegressor(RegressorMixin, AdditiveModel):
         With ``"poisson"`` the terms sum to the log of the rate for one unit of exposure.
     pairs : int, default=10
         The most pairs of columns that get a surface. A pair needs evidence, so there may be fewer.
-    monotone : mapping, default=None
+    monotonic_cst : mapping, default=None
         Columns, by name or position, in which the score may only rise (1 or ``"increasing"``) or
         only fall (-1 or ``"decreasing"``).
 
@@ -72,11 +72,11 @@ class AdditiveRegressor(RegressorMixin, AdditiveModel):
         self,
         loss: str = "squared_error",
         pairs: int = 10,
-        monotone: Mapping[Any, Any] | None = None,
+        monotonic_cst: Mapping[Any, Any] | None = None,
     ) -> None:
         self.loss = loss
         self.pairs = pairs
-        self.monotone = monotone
+        self.monotonic_cst = monotonic_cst
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -179,20 +179,20 @@ class AdditiveRegressor(RegressorMixin, AdditiveModel):
         if exposure is not None and self.loss != "poisson":
             raise FoldwiseError("Exposure is for counts. Set loss='poisson', or leave it out.")
 
-    def _target(self, y: np.ndarray, weights: np.ndarray, exposure: Any) -> Target:
+    def _target(self, y: np.ndarray, weights: np.ndarray, exposure: Any) -> Response:
         self._allow(exposure)
         y = y.astype(np.float64)
         assert_all_finite(y, input_name="y")
         mean = float(np.average(y, weights=weights))
         if self.loss == "poisson":
-            _check_counts(y * (weights > 0))
+            check_counts(y * (weights > 0))
             exposure = check_exposure(exposure, len(y))
             usual = np.average(exposure, weights=weights)
-            return Target(Poisson(y / mean, np.log(exposure / usual)), np.log(mean / usual))
+            return Response(Poisson(y / mean, np.log(exposure / usual)), np.log(mean / usual))
         y = (y - mean) * (weights > 0)
         largest = np.abs(y).max() or 1.0  # squares of the target itself could overflow
         unit = largest * np.sqrt(np.average((y / largest) ** 2, weights=weights)) or 1.0
-        return Target(SquaredError(y / unit, np.zeros(len(y))), mean, float(unit))
+        return Response(SquaredError(y / unit, np.zeros(len(y))), mean, float(unit))
 
     def _scale(self, naming: Naming) -> tuple[str, float]:
         return ("log rate", 1.0) if self.loss == "poisson" else ("target", naming.unit)

@@ -5,14 +5,14 @@ import numpy as np
 from foldwise.estimators.compiled import compiled
 
 from .banded import FAST
-from .columns import Column
+from .columns import BinnedColumn
 from .newton import Fit
 
 PAIR_BINS = (2, 4, 8, 32)
 COLUMN_BINS = 8
 
 
-def score_pairs(fit: Fit, columns: list[Column], pairs: np.ndarray) -> np.ndarray:
+def score_pairs(fit: Fit, columns: list[BinnedColumn], pairs: np.ndarray) -> np.ndarray:
     """About the log Bayes factor of each pair of positions in ``columns``, at its best scale."""
     derivatives = fit.derivatives()
     scores = [
@@ -21,7 +21,7 @@ def score_pairs(fit: Fit, columns: list[Column], pairs: np.ndarray) -> np.ndarra
     return np.max(scores, axis=0)
 
 
-def score_columns(fit: Fit, columns: list[Column]) -> np.ndarray:
+def score_columns(fit: Fit, columns: list[BinnedColumn]) -> np.ndarray:
     """About the log Bayes factor of each column, as a trend or as unrelated bins."""
     residuals, curvatures = fit.derivatives()
     bins = _bin_rows(fit, columns, COLUMN_BINS)
@@ -35,7 +35,7 @@ def score_columns(fit: Fit, columns: list[Column]) -> np.ndarray:
     return np.maximum(trends, _score_cells(bins, alone, residuals, curvatures))
 
 
-def _bin_rows(fit: Fit, columns: list[Column], most: int) -> np.ndarray:
+def _bin_rows(fit: Fit, columns: list[BinnedColumn], most: int) -> np.ndarray:
     """Number each column's rows by level, or by which of ``most`` quantiles they are in."""
     bins = np.empty((len(columns), len(fit.weights)), np.uint32)
     for line, column in zip(bins, columns, strict=True):

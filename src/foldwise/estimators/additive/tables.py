@@ -5,7 +5,7 @@ from typing import TypedDict
 import numpy as np
 
 from .newton import Fit
-from .terms import Axis, Term
+from .terms import Term, TermAxis
 
 SWEEPS = 20
 
@@ -89,7 +89,7 @@ def _layer(term: Term, unit: float) -> Layer:
     return Layer(nodes=[term.axes[number].nodes for number in order], scores=scores)
 
 
-def _unseen(axis: Axis) -> np.ndarray:
+def _unseen(axis: TermAxis) -> np.ndarray:
     """The nodes of levels, and of gaps, that no training row had."""
     unseen = axis.column.shares == 0
     unseen[:-1] &= axis.column.is_category

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from . import banded, design, priors
-from .columns import Column
+from .columns import BinnedColumn
 from .priors import CURVE_STRIDE, LEVEL, PARTS, RANK_SCALE, STEP, Contrasts
 
 TAIL_FREEDOM = 3.0  # steps follow Student's t, so that a few can be large and the rest tiny
@@ -20,10 +20,10 @@ class Resolution(NamedTuple):
     by_value: float = 0.0
 
 
-class Axis(NamedTuple):
+class TermAxis(NamedTuple):
     """A term's view of a column. ``nodes`` places each of the column's on its own ``size``."""
 
-    column: Column
+    column: BinnedColumn
     nodes: np.ndarray
     size: int
     prior: Contrasts
@@ -34,7 +34,7 @@ class Axis(NamedTuple):
         return int(self.nodes[:-1].max(initial=-1)) + 1
 
 
-def coarse_axis(column: Column, resolution: Resolution) -> Axis:
+def coarse_axis(column: BinnedColumn, resolution: Resolution) -> TermAxis:
     """An axis for a surface, which keeps some of a numeric column's knots."""
     knots, has_gaps = len(column.knots), bool(column.shares[-1])
     nodes = np.arange(knots + 1.0)
@@ -49,7 +49,7 @@ def coarse_axis(column: Column, resolution: Resolution) -> Axis:
             kept = np.unique(np.rint(np.interp(wanted, ranks, kept) + 1e-4).astype(np.intp))
         nodes = np.append(np.interp(ranks, ranks[kept], np.arange(len(kept))), len(kept))
         prior = priors.walk_prior(ranks[kept], resolution.reach, has_gaps)
-    return Axis(column, nodes, len(prior.places), prior)
+    return TermAxis(column, nodes, len(prior.places), prior)
 
 
 class Term:
@@ -58,7 +58,7 @@ class Term:
     A ``caution`` of c learns the variances as if every c rows told no more than one.
     """
 
-    def __init__(self, axes: list[Axis], strides: list[int], prior: Contrasts, outputs: int):
+    def __init__(self, axes: list[TermAxis], strides: list[int], prior: Contrasts, outputs: int):
         self.axes, self.strides, self.prior = axes, strides, prior
         self.size = len(prior.places)
         self.coefficients = np.zeros((outputs, self.size))
@@ -149,16 +149,16 @@ def constant_term(outputs: int) -> Term:
     return term
 
 
-def curve_term(column: Column, outputs: int) -> Term:
+def curve_term(column: BinnedColumn, outputs: int) -> Term:
     nodes = np.arange(len(column.knots) + 1.0)
     if column.is_category or len(column.knots) < 2:
         prior, stride = priors.independent(len(nodes), LEVEL), 1
     else:
         prior, stride = priors.curve_prior(column), CURVE_STRIDE
-    return Term([Axis(column, nodes, len(nodes), prior)], [stride], prior, outputs)
+    return Term([TermAxis(column, nodes, len(nodes), prior)], [stride], prior, outputs)
 
 
-def surface_term(first: Axis, second: Axis, outputs: int) -> Term:
+def surface_term(first: TermAxis, second: TermAxis, outputs: int) -> Term:
     """The inner axis sets the width of the band, unless the outer one's nodes are unrelated."""
     outer, inner = sorted((first, second), key=lambda a: (a.prior.factors[:, 1].any(), -a.size))
     prior = priors.product_prior(outer.prior, inner.prior)

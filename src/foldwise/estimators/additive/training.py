@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .columns import Column, locate, node_shares, place_knots
+from .columns import BinnedColumn, locate, node_shares, place_knots
 from .holdout import Holdout, relax_cautions
 from .losses import Loss
 from .monotone import remove_violations
@@ -25,7 +25,7 @@ PAIR_ROUNDS = 3
 FINAL_STEPS = 8
 
 
-class Training:
+class Backfitting:
     """The work that models with different numbers of pairs share.
 
     ``cells`` has a line for each column, and is overwritten. ``levels`` counts each category's.
@@ -89,7 +89,7 @@ class Training:
 
     def _read_columns(
         self, levels: Sequence[int | None], directions: Sequence[int], sample: slice | np.ndarray
-    ) -> Iterator[Column]:
+    ) -> Iterator[BinnedColumn]:
         """Place each column's knots, and turn its cells into positions among them."""
         cells, loss, weights = self.rows
         most = int(np.clip(3 * MAX_KNOTS // loss.outputs, 12, MAX_KNOTS))
@@ -102,7 +102,7 @@ class Training:
                 knots = np.arange(float(count))
             locate(line, knots, line)
             shares = node_shares(line, weights, len(knots) + 1)
-            yield Column(index, knots, count is not None, shares, directions[index])
+            yield BinnedColumn(index, knots, count is not None, shares, directions[index])
 
     def _add_curves(self, fit: Fit) -> None:
         """Give every column that varies a curve or, in a wide table, those that stand out."""
@@ -123,7 +123,7 @@ class Training:
             if not (taken and waiting):
                 break
 
-    def _start_curves(self, fit: Fit, columns: list[Column]) -> None:
+    def _start_curves(self, fit: Fit, columns: list[BinnedColumn]) -> None:
         for column in columns:
             term = curve_term(column, fit.loss.outputs).place(fit.positions)
             term.caution = self.cautions[column.index]

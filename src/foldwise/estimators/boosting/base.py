@@ -31,8 +31,8 @@ from foldwise.estimators.trees.encoding import Categories, as_table, encode, fin
 from foldwise.estimators.weights import row_weights
 
 from .ensemble import MAX_CODE, Ensemble, check_ensemble, first_rounds
-from .losses import Target
-from .prediction import Predictor
+from .losses import Objective
+from .prediction import CompiledTrees
 from .stopping import stopping_split
 
 # These settle the rows, bins and first scores, which variants fitted together share.
@@ -40,7 +40,7 @@ _UNSHARED = (
     "loss",
     "max_bins",
     "linear_start",
-    "monotone",
+    "monotonic_cst",
     "early_stopping",
     "validation_fraction",
     "random_state",
@@ -70,14 +70,14 @@ class BaseBoosting(SiblingEstimator, ABC):
         "max_one_hot": [_COUNT],
         "max_bins": [Interval(Integral, 2, MAX_CODE, closed="left")],
         "linear_start": ["boolean"],
-        "monotone": [dict, None],
+        "monotonic_cst": [dict, list, None],
         "early_stopping": ["boolean", StrOptions({"auto"})],
         "validation_fraction": [Interval(Real, 0, 1, closed="neither")],
         "n_iter_no_change": [_COUNT],
         "random_state": ["random_state"],
     }
     # Built from the trees when needed, and never saved.
-    _predictor: Predictor | None = None
+    _predictor: CompiledTrees | None = None
     categories_: Categories
     ensemble_: Ensemble
     n_features_in_: int
@@ -104,7 +104,7 @@ class BaseBoosting(SiblingEstimator, ABC):
         max_one_hot: int = 4,
         max_bins: int = 255,
         linear_start: bool = False,
-        monotone: dict[Any, Any] | None = None,
+        monotonic_cst: dict[Any, Any] | None = None,
         early_stopping: bool | str = "auto",
         validation_fraction: float = 0.1,
         n_iter_no_change: int = 20,
@@ -127,14 +127,14 @@ class BaseBoosting(SiblingEstimator, ABC):
         self.max_one_hot = max_one_hot
         self.max_bins = max_bins
         self.linear_start = linear_start
-        self.monotone = monotone
+        self.monotonic_cst = monotonic_cst
         self.early_stopping = early_stopping
         self.validation_fraction = validation_fraction
         self.n_iter_no_change = n_iter_no_change
         self.random_state = random_state
 
     @abstractmethod
-    def _target(self, y: np.ndarray, weights: np.ndarray, rows: Any, exposure: Any) -> Target:
+    def _target(self, y: np.ndarray, weights: np.ndarray, rows: Any, exposure: Any) -> Objective:
         """Prepare the target of the ``rows`` that count."""
 
     def __sklearn_tags__(self) -> Tags:
@@ -200,7 +200,7 @@ class BaseBoosting(SiblingEstimator, ABC):
             runs.setdefault(tuple(settings.items()), []).append(variant)
         for key, group in runs.items():
             grown = trainer.grow(dict(key), {variant.max_iter for variant in group})
-            predictor = Predictor(grown.ensemble, grown.kept.values())
+            predictor = CompiledTrees(grown.ensemble, grown.kept.values())
             link_siblings(group)
             for variant in group:
                 variant.n_iter_ = grown.kept[variant.max_iter]
@@ -228,17 +228,17 @@ class BaseBoosting(SiblingEstimator, ABC):
         check_ensemble(self.ensemble_, self.n_features_in_, classes if classes > 2 else 1)
         self._predictor = None  # rebuilt from the checked arrays
 
-    def _directions(self, X: Any, target: Target) -> tuple[int, ...]:
+    def _directions(self, X: Any, target: Objective) -> tuple[int, ...]:
         """Give each column 1 if the score must rise with it, -1 if it must fall, or else 0."""
-        if not self.monotone:
+        if not self.monotonic_cst:
             return (0,) * self.n_features_in_
         if len(target.start) > 1 or target.loss == "absolute_error":
             raise FoldwiseError(
-                "monotone suits neither more than two classes nor loss='absolute_error'. "
+                "monotonic_cst suits neither more than two classes nor loss='absolute_error'. "
                 "Leave it out."
             )
         names = list(getattr(X, "columns", range(self.n_features_in_)))
-        return tuple(read_directions(self.monotone, names, self.categories_))
+        return tuple(read_directions(self.monotonic_cst, names, self.categories_))
 
     def _encode(self, X: Any, reset: bool = False) -> np.ndarray:
         cells = as_table(X, None if reset else self.categories_)
@@ -256,5 +256,5 @@ class BaseBoosting(SiblingEstimator, ABC):
         if not hasattr(self, "ensemble_"):  # the full check is slow beside a small prediction
             check_is_fitted(self, "ensemble_")
         rounds = len(self.ensemble_["leaves"])
-        predictor = self._predictor = self._predictor or Predictor(self.ensemble_, [rounds])
+        predictor = self._predictor = self._predictor or CompiledTrees(self.ensemble_, [rounds])
         return self._once_per_query(X, lambda: predictor(self._encode(X)))[rounds].copy()

@@ -13,7 +13,7 @@ from foldwise.core.private_sklearn import StrOptions
 from foldwise.estimators.linear.rows import check_exposure
 
 from .base import BaseBoosting
-from .losses import LOG_LINK, Target, class_target, number_target
+from .losses import LOG_LINK, Objective, class_target, number_target
 
 _PARAMETERS = """\
 learning_rate : float, default=0.1
@@ -50,7 +50,7 @@ learning_rate : float, default=0.1
     linear_start : bool, default=False
         With the squared error, start from a ridge regression on the columns of numbers, clipped
         to their range in training. Other losses always start from a constant.
-    monotone : dict or None, default=None
+    monotonic_cst : dict or None, default=None
         Maps a column (its name in a frame, its position in an array) to 1 or "increasing", or
         to -1 or "decreasing". With two classes it holds for the chance of ``classes_[1]``.
     early_stopping : bool or "auto", default="auto"
@@ -155,7 +155,7 @@ class BoostingClassifier(ClassifierMixin, BaseBoosting):
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def _target(self, y: np.ndarray, weights: np.ndarray, rows: Any, exposure: Any) -> Target:
+    def _target(self, y: np.ndarray, weights: np.ndarray, rows: Any, exposure: Any) -> Objective:
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
@@ -237,7 +237,7 @@ class BoostingRegressor(RegressorMixin, BaseBoosting):
             raise FoldwiseError("Boosting takes an exposure only for counts. Set loss='poisson'.")
         return check_exposure(exposure, rows, allow_zero)
 
-    def _target(self, y: np.ndarray, weights: np.ndarray, rows: Any, exposure: Any) -> Target:
+    def _target(self, y: np.ndarray, weights: np.ndarray, rows: Any, exposure: Any) -> Objective:
         numbers, exposure = y.astype(np.float64)[rows], self._exposure(exposure, len(y))[rows]
         assert_all_finite(numbers, input_name="y")
         return number_target(self.loss or "squared_error", numbers, weights[rows], exposure)

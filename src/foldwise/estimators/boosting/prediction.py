@@ -23,7 +23,7 @@ _STEP = np.dtype(
 )
 
 
-class Predictor:
+class CompiledTrees:
     """Gives an ensemble's raw scores after each of several numbers of rounds, in one pass."""
 
     def __init__(self, ensemble: Ensemble, rounds: Collection[int]) -> None:

@@ -6,11 +6,11 @@ import numpy as np
 
 from foldwise.core.errors import FoldwiseError
 
-from .losses import Target
+from .losses import Objective
 
 
 def stopping_split(
-    estimator: Any, given: Any, counted: np.ndarray, target: Target, seed: int
+    estimator: Any, given: Any, counted: np.ndarray, target: Objective, seed: int
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Return positions (train, held) among the ``counted`` rows, or None not to stop early."""
     if not estimator.early_stopping or (estimator.early_stopping == "auto" and given is None):
@@ -27,7 +27,7 @@ def stopping_split(
     raise FoldwiseError("There are too few rows to hold some out. Set early_stopping=False.")
 
 
-def _random_split(target: Target, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def _random_split(target: Objective, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Hold out a share of each class, rounded down so that training sees every class."""
     order = np.random.default_rng(seed).permutation(len(target.labels))
     strata = target.labels if target.loss == "log_loss" else np.zeros(len(order), np.int64)

@@ -9,7 +9,7 @@ import numpy as np
 
 from .ensemble import MAX_CODE, Ensemble, read_ensemble
 from .linear_start import NO_SLOPES, fit_slopes, linear_scores
-from .losses import Target
+from .losses import Objective
 
 _ALWAYS = {
     "verbosity": -1,
@@ -48,7 +48,7 @@ class Trainer:
         columns: np.ndarray,
         categorical: list[int],
         linear: list[int],
-        target: Target,
+        target: Objective,
         split: tuple[np.ndarray, np.ndarray] | None,
         max_bins: int,
         seed: int,

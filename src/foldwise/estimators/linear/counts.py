@@ -170,7 +170,7 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
         """
         training = cls._read_training(variants, X, y, sample_weight, groups, exposure)
         y, weights, exposure = training.y, training.weights, training.exposure
-        _check_counts(y)
+        check_counts(y)
         # With the overall rate in the offset, the search can start from zero.
         log_rate = np.log(weights @ y / (weights @ exposure)) if variants[0].fit_intercept else 0.0
         counts = Counts(y, np.log(exposure) + log_rate, weights)
@@ -266,7 +266,7 @@ class CountRegressor(RegressorMixin, GeneralisedLinearModel):
         return [f"rate {rate:.4g}: log rate {text}" for rate, text in pairs]
 
 
-def _check_counts(y: np.ndarray) -> None:
+def check_counts(y: np.ndarray) -> None:
     if y.min() < 0:
         raise FoldwiseError(
             f"Counts cannot be negative, but the target holds {y.min():g}. "

@@ -252,7 +252,7 @@ CASES = {
     ),
     "arrays in the grid": case(
         after(SelectKBest(), OLS),
-        {"step__k": np.array([2, 5]), "model__positive": np.array([True, False])},
+        {"step__k": np.array([2, 5]), "model__fit_intercept": np.array([True, False])},
         True,
     ),
     "ragged X": case(after(FunctionTransformer(lengths), OLS), STEP_ALPHAS, True, X=RAGGED),

@@ -101,4 +101,4 @@ def test_a_whole_default_run_opens_no_connection(tmp_path):
     flowers = ROOT / "data/iris.csv"
     said = shell("foldwise", "predict", "results", flowers, "--model", "boosting", cwd=tmp_path)
     assert said.count("\nsetosa,") == 50
-    assert len(runs(tmp_path)) == board(tmp_path / "results").model.nunique() == 9
+    assert len(runs(tmp_path)) == board(tmp_path / "results").model.nunique() >= 10

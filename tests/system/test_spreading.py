@@ -35,11 +35,11 @@ def test_dask_gives_the_local_leaderboard_even_when_a_worker_is_killed(tmp_path)
                     run.poll() is not None or (scores.exists() and scores.stat().st_size > 20_000)
                 )
             )
-            scored = query(scores, "SELECT count(*) FROM scores")
+            scored = query(scores, "SELECT count(*) FROM folds")
             end(workers[0])
             output = run.communicate(timeout=200)[0]
     assert run.returncode == 0, output
-    assert scored < query(scores, "SELECT count(*) FROM scores")
+    assert scored < query(scores, "SELECT count(*) FROM folds")
     pd.testing.assert_frame_equal(board(tmp_path / "results"), board(tmp_path / "local"))
 
 
@@ -52,7 +52,9 @@ def test_another_launcher_ends_with_the_same_one_leaderboard(tmp_path):
 
 
 def test_it_is_a_real_hydra_application(tmp_path):
-    assert "model: all, boosting" in shell("foldwise", "run", "--help", cwd=tmp_path)
+    assert "model: additive, all, blend, boosting" in shell(
+        "foldwise", "run", "--help", cwd=tmp_path
+    )
     assert "C: 10" in shell(
         "foldwise", "run", "model=svm", "model.C=10", "--cfg", "job", cwd=tmp_path
     )

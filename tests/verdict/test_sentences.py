@@ -47,6 +47,8 @@ def assert_consistent(result):
     dummy = board[board.role == "baseline"]
     if "Nothing beats the dummy" in text:
         assert "worse" not in set(dummy.standing)
+        ends = [sign * result.metrics["interval"][end] for end in ("low", "high")]
+        assert min(ends) <= sign * dummy.cv_mean.item()
         assert "rely on none" in text or winner.model == "dummy"
         assert "relies most" not in text
     for start, end in re.findall(rf"rises from {NUMBER}%? to {NUMBER}%?\.(?!\d)", result.summary):

@@ -147,8 +147,7 @@ class Predictor(BaseEstimator):
         force : bool, default=False
             Go on even if they no longer match the training table.
         """
-        values = self._predicted(X, force).values
-        return self._labels[values] if self.schema.classes else values
+        return self._answers(self._predicted(self._checked(X, force)))
 
     def predict_proba(self, X: Source, force: bool = False) -> np.ndarray:
         """Give a column of probabilities for each of ``classes_``.
@@ -160,20 +159,28 @@ class Predictor(BaseEstimator):
         force : bool, default=False
             Go on even if they no longer match the training table.
         """
-        probabilities = self._predicted(X, force).probabilities
+        probabilities = self._predicted(self._checked(X, force)).probabilities
         if probabilities is None:
             raise FoldwiseError(f"The model {self.name} gives no probabilities. Use predict.")
         return probabilities[:, np.argsort(self._labels)]
 
-    def _predicted(self, X: Source, force: bool) -> Prediction:
+    def _checked(self, X: Source, force: bool) -> NewRows:
         new = self.read(X, force=force)
         if new.notice:
             warnings.warn(new.notice, stacklevel=3)
+        return new
+
+    def _answers(self, prediction: Prediction) -> np.ndarray:
+        return self._labels[prediction.values] if self.schema.classes else prediction.values
+
+    def _predicted(self, new: NewRows) -> Prediction:
         model = self._deciding_at(self.threshold)
         return concatenate([predict_rows(model, piece) for piece, _ in new])
 
     def score(self, X: Source, y: Any, sample_weight: Any = None) -> float:
         """Give the accuracy of a classifier or the R² of a regressor, as scikit-learn's do.
+
+        Rows unlike the training rows raise no alarm here: the score shows what they cost.
 
         Parameters
         ----------
@@ -185,7 +192,8 @@ class Predictor(BaseEstimator):
             How much each row counts.
         """
         metric = accuracy_score if self.schema.classes else r2_score
-        return float(metric(y, self.predict(X), sample_weight=sample_weight))
+        answers = self._answers(self._predicted(self.read(X, force=True)))
+        return float(metric(y, answers, sample_weight=sample_weight))
 
     def table(
         self,
@@ -213,9 +221,7 @@ class Predictor(BaseEstimator):
         force : bool, default=False
             Go on even if the rows as a whole no longer match the training table.
         """
-        new = self.read(rows, force=force)
-        if new.notice:
-            warnings.warn(new.notice, stacklevel=2)
+        new = self._checked(rows, force)
         table = self.labelled(pd.concat(self.stream(new, explain, interval, threshold)))
         return table.set_axis(rows.index if isinstance(rows, pd.DataFrame) else range(len(table)))
 

@@ -13,6 +13,7 @@ from types import FrameType
 
 from foldwise.cli.arguments import parse
 from foldwise.core.errors import FoldwiseError
+from foldwise.execution import TASK_THREADS
 
 
 def run(argv: Sequence[str]) -> int:
@@ -41,6 +42,13 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
     raise KeyboardInterrupt(number)
 
 
+def _has_abandoned_tasks() -> bool:
+    threads = [thread for thread in threading.enumerate() if thread.name.startswith(TASK_THREADS)]
+    for thread in threads:
+        thread.join(timeout=0.05)
+    return any(thread.is_alive() for thread in threads)
+
+
 def main() -> None:
     # Importing the scientific stack makes a million lasting objects; do not keep scanning them.
     gc.set_threshold(200_000, 20, 20)
@@ -55,7 +63,7 @@ def main() -> None:
         )
         # A thread may be deep in a solver, and nothing that it holds is needed.
         os._exit(128 + (stop.args[0] if stop.args else signal.SIGINT))
-    if any(not thread.daemon for thread in threading.enumerate()[1:]):
+    if _has_abandoned_tasks():
         # Fits that the time budget gave up on are still running, and Python would wait for them.
         sys.stdout.flush()
         os._exit(code)

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.execution.threads import quiet_single_threads
+from foldwise.execution.threads import quiet, single_threads
 
 _settled = threading.Lock()
 _worker_state = ExitStack()
@@ -31,7 +31,8 @@ class _ClusterExecutor(Executor):
 
 def _on_worker(function: Callable[..., Any], *args: Any) -> Any:
     if _settled.acquire(blocking=False):
-        _worker_state.enter_context(quiet_single_threads())
+        _worker_state.enter_context(quiet())
+        _worker_state.enter_context(single_threads())
     return function(*args)
 
 

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -13,9 +13,10 @@ from typing import Any, TypeVar
 import joblib
 import sklearn
 
+from foldwise.execution import TASK_THREADS
 from foldwise.execution.cluster import connect
 from foldwise.execution.options import EngineOptions
-from foldwise.execution.threads import quiet_single_threads
+from foldwise.execution.threads import quiet, single_threads
 
 Label = TypeVar("Label")
 Work = Callable[[Any], Any]
@@ -64,7 +65,8 @@ def _call(work: Work, shared: Any, config: dict[str, Any]) -> Any:
 
 
 @contextmanager
-def open_engine(options: EngineOptions, shared: Any) -> Iterator[Engine]:
+def open_engine(options: EngineOptions, shared: Any, warn: bool = False) -> Iterator[Engine]:
+    """Unless they may ``warn``, fits tell of their convergence only through ``fit_all``."""
     config = sklearn.get_config() | {"working_memory": options.memory_mb}
     workers = options.jobs or joblib.cpu_count()
     with ExitStack() as stack:
@@ -73,9 +75,13 @@ def open_engine(options: EngineOptions, shared: Any) -> Iterator[Engine]:
                 connect(options.address, workers, shared)
             )
         else:
+            stack.enter_context(nullcontext() if warn else quiet())
             # OpenMP's limit belongs to the thread that sets it.
-            openmp = stack.enter_context(quiet_single_threads()).select(user_api="openmp")
+            openmp = stack.enter_context(single_threads()).select(user_api="openmp")
             new_executor = partial(
-                ThreadPoolExecutor, workers, initializer=lambda: openmp.limit(limits=1)
+                ThreadPoolExecutor,
+                workers,
+                TASK_THREADS,
+                initializer=lambda: openmp.limit(limits=1),
             )
         yield Engine(new_executor, shared, workers, config)

@@ -1,7 +1,6 @@
 """``GridSearchCV`` on Foldwise's sweep engine."""
 
 import time
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -245,10 +244,7 @@ class SweepCV(GridSearchCV):
             yield from ((fold, work(given)) for fold, work in tasks)
             return
         options = EngineOptions(jobs=workers, memory_mb=max(1, int(get_config()["working_memory"])))
-        filters = list(warnings.filters)
-        with open_engine(options, given) as engine, warnings.catch_warnings():
-            # The engine silences some warnings. As in GridSearchCV, the caller's filters decide.
-            warnings.filters = filters
+        with open_engine(options, given, warn=True) as engine:
             yield from engine.run(tasks)
 
     def _choose(self, grid: list[dict[str, Any]]) -> None:

@@ -4,11 +4,11 @@ import numpy as np
 
 from foldwise.core.dataset import Schema
 from foldwise.core.prediction import Prediction
-from foldwise.core.records import Estimate, Evaluation, HeldOut, OutOfFold, Training
+from foldwise.core.records import Estimate, Evaluation, HeldOut, OutOfFold, Training, Trial
 from foldwise.core.splits import Splits
 from foldwise.metrics import METRICS, Metric, ScoringInput, mean_and_std, metrics_for, score_all
 from foldwise.metrics.noise import Noise
-from foldwise.search.select import Selector, contenders, rank, simplest
+from foldwise.search.select import Selector, contenders, rank, signed_score, simplest
 from foldwise.verdict.case import Case
 from foldwise.verdict.contrasts import Gap, adjusted, gap
 from foldwise.verdict.cutoffs import cost_metric, cutoff_table
@@ -47,8 +47,15 @@ def judge(
         return gap(metric, noise, predictions[index], predictions[other], (own, theirs))
 
     gaps = {index: behind(index, reference) for index in predictions if index != reference}
-    p_values = adjusted(gaps)
+    # Whether anything beats a guess is one question, asked beforehand, so it needs no adjustment.
+    guesses = {n: one for n, one in gaps.items() if trials[n].standing == "baseline"}
+    p_values = adjusted(gaps) | {n: one.p_value for n, one in guesses.items()}
     contrasts = {n: one.contrast(metric.margin, p_values[n]) for n, one in gaps.items()}
+    for index in guesses:
+        if contrasts[index].outcome == "undecided" and _is_beyond(
+            test.get(metric.name), trials[index], metric
+        ):
+            contrasts[index] = contrasts[index].model_copy(update={"outcome": "worse"})
     ranking = rank(trials, metric)
     level = {reference} | {
         n for n, one in contrasts.items() if one.outcome in ("as good", "better")
@@ -76,6 +83,15 @@ def judge(
     case = Case(training, numbers, splits, schema, metric)
     words = {"verdict": verdict(case), "findings": findings(case), "summary": summary(case)}
     return numbers.model_copy(update=words)
+
+
+def _is_beyond(expected: Estimate | None, guess: Trial, metric: Metric) -> bool:
+    """Whether all of the winner's interval is better than the guess's score."""
+    if expected is None or expected.low is None or expected.high is None:
+        return False
+    return min(metric.sign * expected.low, metric.sign * expected.high) > signed_score(
+        guess, metric
+    )
 
 
 def _alternative(

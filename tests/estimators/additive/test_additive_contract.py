@@ -86,7 +86,9 @@ def test_terms_sum_to_the_score_and_average_zero(model, target, method):
 
 def test_stored_tables_give_the_scores_of_the_fit(monkeypatch):
     fits, finish = [], training.Backfitting.finish
-    monkeypatch.setattr(training.Backfitting, "finish", lambda *a: fits.append(finish(*a)) or fits[0])
+    monkeypatch.setattr(
+        training.Backfitting, "finish", lambda *a: fits.append(finish(*a)) or fits[0]
+    )
     X, y = mixed()
     found = AdditiveRegressor().fit(X, y).predict(X)
     np.testing.assert_allclose(found, fits[0][0].scores[0] * y.std() + y.mean(), atol=1e-5)

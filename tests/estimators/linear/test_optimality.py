@@ -52,7 +52,7 @@ def check_path(model, name, values, data, peer=None, may_stop=False):
     variants = [clone(model).set_params(**{name: value}) for value in values]
     type(model).fit_together(variants, X, y, sample_weight=weights)
     for n, variant in enumerate(variants):
-        fits = [variant, *([clone(variant).fit(X, y, weights)] if n % 2 else [])]
+        fits = [variant, *([clone(variant).fit(X, y, sample_weight=weights)] if n % 2 else [])]
         fits = [fit for fit in fits if not getattr(fit, "separated_", False)]
         assert may_stop or all(fit.converged_ for fit in fits), variant
         for fit in (fits := [fit for fit in fits if fit.converged_]):
@@ -162,7 +162,7 @@ def test_theta_is_optimal_and_does_not_depend_on_the_grid(seed):
     CountRegressor.fit_together(variants, X, y, sample_weight=weights)
     for variant in variants:
         theta, best = variant.theta_, objective(variant, X, y, weights)
-        assert_allclose(clone(variant).fit(X, y, weights).theta_, theta, rtol=1e-4)
+        assert_allclose(clone(variant).fit(X, y, sample_weight=weights).theta_, theta, rtol=1e-4)
         for variant.theta_ in (min(theta * 0.999, 1e5), theta * 1.001):
             assert objective(variant, X, y, weights) >= best - 1e-10
 
@@ -180,5 +180,7 @@ def test_an_optimum_that_monomials_cannot_hold_is_not_called_converged(model):
 @pytest.mark.parametrize("max_iter", [1, 3, 6, 40])
 def test_a_fit_that_is_cut_short_converged_only_if_it_is_optimal(solver, max_iter):
     X, y, weights = classes(0, 2)
-    model = LogisticClassifier(solver=solver, max_iter=max_iter, tol=1e-9).fit(X, y, weights)
+    model = LogisticClassifier(solver=solver, max_iter=max_iter, tol=1e-9).fit(
+        X, y, sample_weight=weights
+    )
     assert not model.converged_ or violation(model, X, y, weights) < 2e-9

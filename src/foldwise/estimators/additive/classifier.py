@@ -57,6 +57,7 @@ class AdditiveClassifier(ClassifierMixin, AdditiveModel):
     Examples
     --------
     >>> import numpy as np
+    >>> from foldwise.estimators import AdditiveClassifier
     >>> X = np.random.default_rng(0).uniform(-2, 2, (400, 2))
     >>> model = AdditiveClassifier(pairs=0).fit(X, np.where(abs(X[:, 0]) < 1, "in", "out"))
     >>> model.predict([[-1.5, 0], [0, 0], [1.5, 0]]).tolist()

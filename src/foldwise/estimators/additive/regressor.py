@@ -57,6 +57,7 @@ class AdditiveRegressor(RegressorMixin, AdditiveModel):
     Examples
     --------
     >>> import numpy as np
+    >>> from foldwise.estimators import AdditiveRegressor
     >>> X = np.random.default_rng(0).uniform(-2, 2, (400, 2))
     >>> model = AdditiveRegressor().fit(X, X[:, 0] ** 2 + X[:, 1])
     >>> model.predict([[1.0, 0.5]]).round(1)

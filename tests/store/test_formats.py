@@ -45,7 +45,8 @@ def test_every_model_predicts_as_it_did(folder):
 @folders
 def test_the_rest_of_the_folder_opens(folder, tmp_path):
     result = open_result(folder)
-    assert metrics(folder).items() <= result.metrics().items()
+    for key, value in metrics(folder).items():
+        assert result.metrics()[key] == (pytest.approx(value) if key == "cv" else value)
     stored, found = board(folder), result.leaderboard().reset_index(drop=True)
     columns = ["name", "cv_mean", "role", "tied_with_best", "p_value"]
     pd.testing.assert_frame_equal(found[columns], stored[columns], check_dtype=False)

@@ -201,6 +201,8 @@ def test_an_unreachable_server_loses_nothing_and_gets_rows_only_if_asked(here, m
     with_rows = {"boundary.png", "report.html", "MLmodel"}
     server.mkdir()
     command = ("mlflow", "server", "--backend-store-uri", "sqlite:///mlflow.db", "--workers", 1)
+    # Nobody reads the server's output, so a line for each upload would fill the pipe.
+    command += ("--uvicorn-opts", "--log-level warning")
     quiet = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_MODEL_CATALOG_URI": ""}
     quiet["MLFLOW_TRACKING_URI"] = None
     with serving(*command, "--host", "127.0.0.1", "--port", port, port=port, cwd=server, **quiet):

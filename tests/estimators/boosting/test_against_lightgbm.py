@@ -6,7 +6,7 @@ import pytest
 
 from foldwise.estimators import BoostingClassifier, BoostingRegressor
 from foldwise.estimators.boosting.ensemble import check_ensemble, read_ensemble
-from foldwise.estimators.boosting.prediction import BLOCK, Predictor
+from foldwise.estimators.boosting.prediction import BLOCK, CompiledTrees
 from foldwise.estimators.trees.encoding import encode, find_categories
 
 QUIET = {"verbosity": -1, "num_threads": 1, "force_col_wise": True}
@@ -41,7 +41,7 @@ def test_random_models_predict_as_in_lightgbm(mixed, seed):
         columns[split["column"], row] = split["threshold"]
     columns[np.abs(columns) < 1e-34] = 0  # as LightGBM does with whatever it reads
     rounds = {1, len(trees["leaves"])}
-    for done, scores in Predictor(trees, rounds)(columns).items():
+    for done, scores in CompiledTrees(trees, rounds)(columns).items():
         expected = peer.predict(columns.T, raw_score=True, num_iteration=done, num_threads=1)
         np.testing.assert_allclose(scores, expected.reshape(-1, outputs), atol=1e-12)
 

@@ -236,7 +236,7 @@ def test_a_saved_model_is_plain_data_and_predicts_without_lightgbm():
     X = pd.DataFrame({"x": range(60)})
     model = BoostingRegressor().fit(X, X.x)
     saved = pickle.dumps((model, X, model.predict(X)))
-    assert b"Predictor" not in saved
+    assert b"CompiledTrees" not in saved
     code = (
         "import pickle, sys; model, X, expected = pickle.load(sys.stdin.buffer);"
         "assert (model.predict(X) == expected).all() and 'lightgbm' not in sys.modules"

@@ -24,6 +24,7 @@ from measure import timed
 from sklearn.metrics import roc_auc_score, root_mean_squared_error
 
 AUTOGLUON = Path(__file__).parents[1] / ".venv-autogluon"
+MODES = ["default", "bagged"]
 
 
 class Table(NamedTuple):
@@ -116,7 +117,9 @@ def error(metric: str, truth: pd.Series, file: Path) -> float:
     return -np.log(chances[np.arange(len(actual)), actual].clip(1e-6)).mean()
 
 
-def measure(table: Table, seed: int, folder: Path, peer: str | None) -> dict[str, float]:
+def measure(
+    table: Table, seed: int, folder: Path, peer: str | None, modes: list[str]
+) -> dict[str, float]:
     """Return each model's error, and each tool's seconds, on one split."""
     train, unseen = split_rows(table, seed)
     train.to_csv(folder / "train.csv", index=False)
@@ -144,7 +147,7 @@ def measure(table: Table, seed: int, folder: Path, peer: str | None) -> dict[str
         )
         found[model] = score(file)
 
-    for mode in ("default", "bagged") if peer else ():
+    for mode in modes if peer else ():
         script = partial(run, folder, peer, PEERS / "autogluon_script.py")
         found[f"{mode} seconds"], _ = timed(
             partial(script, "fit", mode, table.target, table.metric)
@@ -185,6 +188,8 @@ def main() -> None:
     parser.add_argument("--splits", type=int, default=1, help="how many shuffles of each table")
     parser.add_argument("--tables", nargs="+", choices=RECORDED, default=list(RECORDED))
     parser.add_argument("--peer", action="store_true", help=f"run AutoGluon from {AUTOGLUON.name}")
+    parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES, help="of AutoGluon")
+    parser.add_argument("--first", type=int, default=0, help="the first split's number")
     options = parser.parse_args()
     if options.splits < 1:
         parser.error("--splits must be 1 or more.")
@@ -197,9 +202,9 @@ def main() -> None:
 
     names, runs = [], []
     for table in (table for table in TABLES if table.name in options.tables):
-        for seed in range(options.splits):
+        for seed in range(options.first, options.first + options.splits):
             with tempfile.TemporaryDirectory() as folder:
-                runs.append(measure(table, seed, Path(folder), peer))
+                runs.append(measure(table, seed, Path(folder), peer, options.modes))
             names.append(table.name)
             said = ", ".join(f"{name} {value:.4g}" for name, value in runs[-1].items())
             print(f"{table.name}, split {seed}: {said}", file=sys.stderr, flush=True)

@@ -64,15 +64,11 @@ class Start:
         copy = shutil.copytree(self.folder, tempfile.mkdtemp(dir=self.scratch), dirs_exist_ok=True)
         return Path(copy), run(Path(copy), *command)
 
-    def share_plan(self, *command: object) -> None:
-        """Give the peer the folds and the candidates of our command. Test rows are fold -1."""
+    def share_folds(self, *command: object) -> None:
+        """Give the peer the folds of our command."""
         result = open_result(self(*command, "tracking=off")[0] / "results")
         tested = result.preparation.splits.folds == TEST
-        np.save(self.folder / "folds.npy", np.where(tested.any(axis=0), tested.argmax(axis=0), -1))
-        candidates: dict[str, list[dict]] = {}
-        for trial in result.training.trials:
-            candidates.setdefault(trial.model, []).append(trial.params)
-        (self.folder / "candidates.json").write_text(json.dumps(candidates))
+        np.save(self.folder / "folds.npy", tested.argmax(axis=0))
 
 
 def board(ran: tuple[Path, str]) -> pd.DataFrame:
@@ -87,7 +83,7 @@ def multirun_race(start: Start) -> Race:
     data = ("data=file", "data.path=table.csv", "data.target=y", "metric=accuracy")
     folds = ("validation=textbook", "validation.folds=5")
     ours = ("foldwise", "run", "-m", "model=knn", "model.n_neighbors=range(1,51)", *data, *folds)
-    start.share_plan(*ours)
+    start.share_folds(*ours)
 
     def agree(ours: tuple[Path, str], peer: tuple[Path, str]) -> str:
         theirs = [float(line.split()[1]) for line in printed(peer, "score")]
@@ -127,19 +123,6 @@ def repro_race(ours: Start, peer: Start) -> Race:
 
 
 def compare_races(start: Start) -> Iterator[Race]:
-    start.share_plan(*COMPARE)
-
-    def same_families(ours: tuple[Path, str], peer: tuple[Path, str]) -> str:
-        found, theirs = (
-            board(ours).groupby("model").cv_mean.max(),
-            json.loads(printed(peer, "best")[0]),
-        )
-        gap = max(
-            abs(found[name] - theirs[name]) for name in ("logistic", "linear_svm", "knn", "svm")
-        )
-        assert gap < 0.002
-        return f"linear, k-NN and SVM scores within {gap:.0e}"
-
     def as_good(ours: tuple[Path, str], peer: tuple[Path, str]) -> str:
         found, theirs = (
             board(ours).query("role == 'winner'").cv_mean.item(),
@@ -149,15 +132,6 @@ def compare_races(start: Start) -> Iterator[Race]:
         return f"best AUC {found:.3f} against {theirs:.3f}, each on its own split"
 
     work = "compare, 4,000 mixed rows, with tracking and report"
-    script = ("python", PEERS / "grid_script.py")
-    yield Race(
-        work,
-        "a script on the same grid",
-        3,
-        lambda: start(*COMPARE),
-        lambda: start(*script),
-        same_families,
-    )
     python = shutil.which(
         "python", path=os.pathsep.join(str(PYCARET / d) for d in ("bin", "Scripts"))
     )

@@ -2,7 +2,6 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 import psutil
 from commands import COMPARE, run
 from measure import timed, watching_memory
-from sklearn.datasets import make_classification, make_friedman1
+from sklearn.datasets import make_blobs, make_classification, make_friedman1
 
 from foldwise.io.write import write_csv
 
@@ -31,12 +30,22 @@ def numbers(rows: int) -> pd.DataFrame:
     return table
 
 
-def cases() -> Iterator[tuple[str, pd.DataFrame]]:
-    yield "150 × 12, classes", classes(150, 12)
-    yield "300 × 2,000, classes", classes(300, 2000)
-    yield "20,000 × 20, classes", classes(20_000, 20)
-    yield "1,000,000 × 20, classes", classes(MILLION, 20)
-    yield "1,000,000 × 20, mixed, regression", numbers(MILLION)
+def many_classes(count: int) -> pd.DataFrame:
+    X, y = make_blobs(2400, 20, centers=count, cluster_std=7, random_state=0)
+    return pd.DataFrame(X.round(4)).add_prefix("x").assign(y=[f"c{label}" for label in y])
+
+
+# A table, and any flags.
+CASES = {
+    "150 × 12": (lambda: classes(150, 12),),
+    "4,000 × 20": (lambda: classes(4000, 20),),
+    "300 × 2,000": (lambda: classes(300, 2000),),
+    "2,400 × 20, 12 classes": (lambda: many_classes(12),),
+    "2,400 × 20, 120 classes": (lambda: many_classes(120),),
+    "216,000 × 20, `--time-budget 20`": (lambda: classes(216_000, 20), "--time-budget", "20"),
+    "1,000,000 × 20": (lambda: classes(MILLION, 20),),
+    "1,000,000 × 20, mixed, regression": (lambda: numbers(MILLION),),
+}
 
 
 def report(label: str, folder: Path, *command: str) -> None:
@@ -45,14 +54,15 @@ def report(label: str, folder: Path, *command: str) -> None:
     print(f"| {label} | {seconds:.2f} s | {peak[0]:,.0f} MB |", flush=True)
 
 
-def main(text: str = "") -> None:
+def main(*texts: str) -> None:
+    """Run the cases that mention any of the texts, or all."""
     print("| Command | Time | Peak memory |\n|---|---|---|")
     report("`--help`", Path(), "foldwise", "--help")
-    for shape, table in cases():
-        if text in shape:
+    for shape, (make, *flags) in CASES.items():
+        if any(text in shape for text in texts or [""]):
             with tempfile.TemporaryDirectory() as scratch:
-                write_csv(table, Path(scratch, "table.csv"))
-                report(f"`compare`, {shape}", Path(scratch), *COMPARE)
+                write_csv(make(), Path(scratch, "table.csv"))
+                report(f"`compare`, {shape}", Path(scratch), *COMPARE, *flags)
                 predict = ("foldwise", "predict", "results", "table.csv", "--out", "predicted.csv")
                 report("`predict` for those rows", Path(scratch), *predict)
 

@@ -65,6 +65,13 @@ def test_a_mismatch_is_reported_and_breaks_the_promise(cli, churn, later):
     assert "would stop: 'tenure' is empty" in printed
 
 
+def test_a_kept_ranking_does_not_excuse_ruined_labels(churn, later):
+    found = only(churn, later.assign(tenure=later.tenure + 100))
+    assert found.scores["roc_auc"] == pytest.approx(only(churn, later).scores["roc_auc"], abs=1e-3)
+    assert found.promise == "broken"
+    assert "the labels are far worse" in found.verdict[0]
+
+
 def test_shifts_of_features_and_of_the_target_are_named(churn, later):
     assert shifted(only(churn, later.assign(charge=later.charge + 10))) == ["charge"]
     fewer = later[(later.Churn == "No") | (later.index % 4 == 0)]

@@ -18,10 +18,10 @@ from foldwise.scoring.drift import drift
 from foldwise.scoring.entrant import Entrant
 from foldwise.scoring.overlap import seen_rows
 from foldwise.scoring.pairing import aligned, pairing_sentence, pairings
-from foldwise.scoring.promise import judge_promise
+from foldwise.scoring.promise import broken_elsewhere, judge_promise, stated
 from foldwise.scoring.records import ColumnDrift, ModelScore
 from foldwise.verdict.intervals import MIN_CLUSTERS, estimate
-from foldwise.verdict.subgroups import subgroup_table
+from foldwise.verdict.subgroups import subgroup_sentences, subgroup_table
 from foldwise.workflow.mismatch import MismatchCheck
 from foldwise.workflow.pieces import predict_in_pieces
 from foldwise.workflow.ranges import Ranges
@@ -148,6 +148,12 @@ def _score(
     check.add(new.X)
     columns = drift(new, entrant.trained, check.problems(entrant.saved.model))
     outcome, sentence = judge_promise(metric, found[metric.name], promised.get(metric.name))
+    if outcome != "broken" and (other := broken_elsewhere(metrics, found, promised)):
+        outcome, sentence = (
+            "broken",
+            f"{other} {stated(metric, found[metric.name], promised.get(metric.name))}",
+        )
+    subgroups = subgroup_table(held, schema, metric)
     return ModelScore(
         folder=str(entrant.folder),
         study=entrant.result.provenance.name,
@@ -161,10 +167,10 @@ def _score(
         intervals=found,
         promised=promised,
         promise=outcome,
-        verdict=[sentence, *_drift_sentences(columns)],
+        verdict=[sentence, *_drift_sentences(columns), *subgroup_sentences(subgroups)],
         notes=notes,
         drift=columns,
-        subgroups=subgroup_table(held, schema, metric),
+        subgroups=subgroups,
     )
 
 

@@ -1,6 +1,7 @@
 """Whether new rows bear out the score that a study promised."""
 
 import math
+from collections.abc import Mapping
 
 from foldwise.core.formatting import rounded
 from foldwise.core.records import Estimate
@@ -9,16 +10,17 @@ from foldwise.scoring.records import Outcome
 
 # Rows that cannot rule out this much more error, as a share of the promised, prove little.
 LOOSE = 0.5
+# A second metric must be worse by this share of its error, so that it adds few false alarms.
+GROSS = 0.25
 
 
 def judge_promise(
     metric: Metric, found: Estimate, promised: Estimate | None
 ) -> tuple[Outcome, str]:
     """Both scores are noisy. A difference within the metric's margin counts as none."""
-    lead = f"{metric.title[0].upper()}{metric.title[1:]} is {with_interval(found)}"
+    lead = stated(metric, found, promised)
     if promised is None:
-        return "undecided", f"{lead}. The study promised none."
-    lead += f", and the study promised {with_interval(promised)}."
+        return "undecided", lead
     gain = difference(found, promised) if metric.sign > 0 else difference(promised, found)
     if gain.low is None or gain.high is None:
         return "undecided", f"{lead} Without both intervals, luck cannot be told from change."
@@ -33,6 +35,28 @@ def judge_promise(
     doubt = f" But the scores are too noisy to rule out one that is {rounded(-gain.low)} worse."
     within = "The promise holds: the difference is within the noise of both scores."
     return "holds", f"{lead} {within}{doubt * (-gain.low > LOOSE * error)}"
+
+
+def broken_elsewhere(
+    metrics: Mapping[str, Metric], found: Mapping[str, Estimate], promised: Mapping[str, Estimate]
+) -> str | None:
+    """A model can keep its ranking of the rows while its labels or probabilities go wrong."""
+    for name, what in (("accuracy", "labels"), ("log_loss", "probabilities")):
+        if name in found and name in promised:
+            metric, pair = metrics[name], (found[name], promised[name])
+            gain = difference(*pair[:: int(metric.sign)])
+            if gain.high is not None and gain.high < -GROSS * metric.error(pair[1].value):
+                return (
+                    f"The promise does not hold: the {what} are far worse. {stated(metric, *pair)}"
+                )
+    return None
+
+
+def stated(metric: Metric, found: Estimate, promised: Estimate | None) -> str:
+    lead = f"{metric.title[0].upper()}{metric.title[1:]} is {with_interval(found)}"
+    if promised is None:
+        return f"{lead}. The study promised none."
+    return f"{lead}, and the study promised {with_interval(promised)}."
 
 
 def difference(one: Estimate, other: Estimate) -> Estimate:

@@ -7,6 +7,7 @@ import numpy as np
 
 from foldwise.core.dataset import Schema
 from foldwise.core.describing import Table
+from foldwise.core.formatting import percent, rounded
 from foldwise.core.prediction import Prediction
 from foldwise.core.records import HeldOut, HeldRows
 from foldwise.metrics import METRICS, Metric, ScoringInput
@@ -31,6 +32,28 @@ def subgroup_table(held: HeldOut, schema: Schema, metric: Metric) -> Table:
                     }
                     table.append(head | {"measure": measure.title, **found})
     return table
+
+
+def subgroup_sentences(table: Table) -> Iterator[str]:
+    """For each column, the two levels that the model treats most differently."""
+    for column in dict.fromkeys(row["column"] for row in table):
+        rows = [row for row in table if row["column"] == column and row["low"] is not None]
+        measures = {row["measure"] for row in rows}
+        measure = next((m for m in ("flagged", "error rate", "MAE") if m in measures), None)
+        found = sorted((r for r in rows if r["measure"] == measure), key=lambda r: r["value"])
+        if len(found) < 2:
+            continue
+        low, high = found[0], found[-1]
+        show = rounded if measure == "MAE" else percent
+        actual = {row["level"]: row["value"] for row in rows if row["measure"] == "actual share"}
+        first, second = (
+            f"{show(row['value'])} for “{row['level']}”"
+            + (f" (actual share {percent(actual[row['level']])})" if row["level"] in actual else "")
+            for row in (low, high)
+        )
+        what = "share flagged" if measure == "flagged" else measure
+        doubt = ", but their intervals overlap" * (low["high"] >= high["low"])
+        yield f"By “{column}”, the {what} runs from {first} to {second}{doubt}."
 
 
 def _estimates(metric: Metric, held: HeldOut, where: np.ndarray, schema: Schema) -> Table:

@@ -15,7 +15,7 @@ from foldwise.metrics.noise import Noise
 LEVEL = 0.05
 # The folds' models differ by the luck of their training rows too, which the rows' errors miss.
 OVERLAP = 1.4
-MIN_CLUSTERS = 3
+MIN_CLUSTERS, MIN_FOLD_CLUSTERS = 3, 4
 SAME_PROBABILITY = 1e-3
 # Unstable: on some fold its loss is this many times both its usual one and the other model's.
 UNSTABLE_FOLD, UNSTABLE_MEAN = 10, 2
@@ -89,9 +89,13 @@ def _test(
     value: float, sums: np.ndarray, metric: Metric, noise: Noise
 ) -> tuple[float, float, float]:
     """A 95% interval and a two-sided p-value, by Student's t over the clusters."""
-    error = np.sqrt(
-        (OVERLAP if noise.held.folds.any() else 1) * noise.variance(sums) + noise.unseen(metric)
-    )
+    factor = OVERLAP if noise.held.folds.any() else 1.0
+    if metric.row_losses is None:
+        # Such a score is centred on each class of each fold, which hides much of the variance
+        # where a fold has only a few clusters.
+        size = len(np.unique(noise.cluster[noise.held.folds == noise.held.folds[0]]))
+        factor *= 1 / (1 - 2 / max(size, MIN_FOLD_CLUSTERS))
+    error = np.sqrt(factor * noise.variance(sums) + noise.unseen(metric))
     freedom = noise.count - 1
     margin = float(stdtrit(freedom, 1 - LEVEL / 2) * error)
     p_value = 2 * stdtr(freedom, -abs(value) / error) if error > 0 else float(value == 0)

@@ -96,6 +96,8 @@ def test_the_cut_off_follows_the_costs_unless_one_is_given(cli, churn):
         found = predicted(cli, churn, customers(80, seed=1), "--explain", *flags)
         assert ((found.prediction == "Yes") == (found.p_Yes >= cut)).all()
         assert found.explanation.str.contains(f"the cut-off {cut};").all()
+        assert (found.explanation.str.split(":").str[0] == found.prediction).all()
+        assert not found.explanation.str.contains("(p = ", regex=False).any()
 
 
 def test_a_linear_models_contributions_are_its_terms(prices):

@@ -1,5 +1,6 @@
 """The table of predictions for some rows."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,8 +49,7 @@ def prediction_table(
         columns["low"], columns["high"] = _interval(model, values, extras.interval, bool(classes))
     if extras.explain:
         lines = explain(model, rows, prediction, schema, ranges) if len(values) else []
-        leads = _leads(model, prediction, schema)
-        columns["explanation"] = [lead + line for lead, line in zip(leads, lines, strict=True)]
+        columns["explanation"] = _with_cutoff(lines, model, prediction, schema)
     if extras.warn:
         columns["warning"] = flags
     return pd.DataFrame(columns, copy=False)
@@ -69,15 +69,20 @@ def _interval(
     return model.post.conformal.interval(values, level)
 
 
-def _leads(model: Model, prediction: Prediction, schema: Schema) -> list[str]:
-    """A cut-off may give another label than the estimator's own account names, so state it."""
+def _with_cutoff(
+    lines: list[str], model: Model, prediction: Prediction, schema: Schema
+) -> list[str]:
+    """An estimator's own account opens with the likeliest label, which a cut-off overrules."""
     decision, probabilities = model.post.decision, prediction.probabilities
     if not decision or decision.threshold is None or probabilities is None:
-        return [""] * len(prediction.values)
+        return lines
     assert schema.positive is not None
+    likeliest = re.compile(rf"^(?:{'|'.join(map(re.escape, schema.classes))}) \(p = [^)]*\): ")
     return [
-        f"{schema.classes[schema.positive]} at {chance:.3g} is "
-        f"{'over' if chance >= decision.threshold else 'under'} the cut-off "
-        f"{decision.threshold:.3g}; "
-        for chance in probabilities[:, schema.positive]
+        f"{schema.classes[label]}: the probability of {schema.classes[schema.positive]}, "
+        f"{chance:.3g}, is {'over' if chance >= decision.threshold else 'under'} the cut-off "
+        f"{decision.threshold:.3g}; {likeliest.sub('', line)}"
+        for label, chance, line in zip(
+            prediction.values, probabilities[:, schema.positive], lines, strict=True
+        )
     ]

@@ -47,7 +47,7 @@ def rounded(value: float, digits: int = 3) -> str:
 def percent(share: float) -> str:
     """Never 0% or 100% for a share that is only nearly so."""
     digits = 0 if 0.095 <= abs(share) <= 0.99 or abs(share) >= 1 or share == 0 else 1
-    digits += 0 < abs(share) < 0.001 or 0.999 < abs(share) < 1
+    digits += 0 < abs(share) < 0.00095 or 0.999 < abs(share) < 1
     return f"{share * 100:,.{digits}f}%".replace("-", "−")
 
 

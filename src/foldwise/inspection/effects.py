@@ -11,12 +11,14 @@ MAX_ROWS, MAX_VALUES, MAX_LEVELS = 200, 12, 30
 # A level of fewer rows says little, and may be somebody's name.
 MIN_LEVEL_ROWS = 10
 MIN_SHARE_SHOWN, MAX_LEVELS_SHOWN = 0.9, 8
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 def effect(model: Model, feature: str, fitter: Fitter) -> Effect | None:
     """Of more than two classes, it follows the one whose probability moves most.
 
-    Of many levels, it keeps those with the lowest and the highest predictions.
+    Of many levels, it keeps those with the lowest and the highest predictions. A curve that leaves
+    the target's range comes from rows that cannot occur, and is not given.
     """
     dataset, schema = fitter.dataset, fitter.dataset.schema
     values = _values(dataset.X[feature])
@@ -32,6 +34,12 @@ def effect(model: Model, feature: str, fitter: Fitter) -> Effect | None:
     each = prediction.values if prediction.probabilities is None else prediction.probabilities
     weights = fitter.subset(rows).weights
     means = np.average(each.reshape(len(values), len(rows), -1), axis=1, weights=weights)
+    margin = 0.1 * np.ptp(dataset.y)
+    is_inside = dataset.y.min() - margin <= means.min() <= means.max() <= dataset.y.max() + margin
+    if not (schema.classes or is_inside):
+        return None
+    if any(("weekday", feature) in map(tuple, c.parsing.get("parts", ())) for c in schema.columns):
+        values = [WEEKDAYS[int(day) - 1] for day in values]
     shown = int(np.ptp(means, axis=0).argmax()) if schema.positive is None else schema.positive
     label = schema.classes[shown] if schema.classes else None
     kept = np.arange(len(values))
@@ -47,9 +55,9 @@ def effect(model: Model, feature: str, fitter: Fitter) -> Effect | None:
 
 
 def _values(column: pd.Series) -> list[float] | list[str]:
+    least = min(MIN_LEVEL_ROWS, max(len(column) // 10, 2))
     if column.dtype == "category":
         counts = column.value_counts()
-        least = min(MIN_LEVEL_ROWS, max(len(column) // 10, 2))
         common = counts[counts >= least]
         # Where most rows have other levels, these few would not show what the column does.
         return (
@@ -57,7 +65,9 @@ def _values(column: pd.Series) -> list[float] | list[str]:
             if common[:MAX_LEVELS].sum() >= MIN_SHARE_SHOWN * counts.sum()
             else []
         )
-    known, distinct = column.dropna(), column.dropna().unique()
+    known = np.sort(column.dropna())
+    # The curve's ends make the sentence, so they must not rest on a few rows.
+    distinct = np.unique(known[least - 1 : len(known) - least + 1])
     if len(distinct) > MAX_VALUES:
         inner = np.quantile(known, np.linspace(0.05, 0.95, MAX_VALUES), method="nearest")
         distinct = inner if np.ptp(inner) else np.quantile(distinct, [0, 0.5], method="nearest")

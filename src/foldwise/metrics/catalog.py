@@ -117,7 +117,7 @@ _ALL = (
         "RMSE",
         NUMBERS,
         losses.squared_errors,
-        "the typical error in the target's units, with large errors counting extra",
+        "an error in the target's units, in which large misses count extra",
         summary=losses.root_of_mean,
     ),
     _loss("mae", "MAE", NUMBERS, losses.absolute_errors, "the mean error in the target's units"),

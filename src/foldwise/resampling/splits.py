@@ -121,7 +121,10 @@ def _groups(dataset: Dataset, options: ValidationOptions) -> tuple[np.ndarray, l
             f"{counted} an earlier row, as columns with so few values make likely. They are "
             "split like any others; validation.copies=together would keep them on one side."
         ]
-    return identities, [f"{counted} an earlier row exactly. Copies stay on one side of a split."]
+    return identities, [
+        f"{counted} an earlier row exactly, in the columns used. Copies stay on one side of a "
+        "split."
+    ]
 
 
 def _was_found(dataset: Dataset, *roles: Role) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.core.dataset import Column, Dataset, Schema
+from foldwise.core.dataset import Column, Dataset, Role, Schema
 from foldwise.core.errors import FoldwiseError
 from foldwise.io.cells import counted, first, listed
 from foldwise.io.header import Expected
@@ -23,7 +23,7 @@ from foldwise.schema.rows import read_rows
 from foldwise.schema.subgroups import read_subgroups
 from foldwise.schema.weights import check_weights
 
-_WITHOUT = {
+_WITHOUT: dict[Role, str] = {
     "group": "each row counts as independent, and the intervals may be too narrow",
     "time": "the intervals do not allow for errors that are alike at nearby times",
     "weight": "every row counts alike, unlike in the study",
@@ -134,8 +134,9 @@ def _read(
     pieces = list(
         read_rows(source, replace(schema, columns=list((columns | more).values())), options, 10**9)
     )
-    X, exposures = stacked([piece.X for piece in pieces]), [piece.exposure for piece in pieces]
-    exposure = np.concatenate(exposures) if schema.named("exposure") else None  # type: ignore[arg-type]
+    X = stacked([piece.X for piece in pieces])
+    exposures = [piece.exposure for piece in pieces if piece.exposure is not None]
+    exposure = np.concatenate(exposures) if exposures else None
     typed = {name: _typed(column, X, exposure) for name, column in more.items()}
     group, time, weight = (typed.get(sides.get(role, "")) for role in _WITHOUT)
     times = None

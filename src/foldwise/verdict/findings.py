@@ -132,7 +132,8 @@ def _dominant_row(case: Case) -> Iterator[str]:
 def _rare_classes(case: Case) -> Iterator[str]:
     if rare := case.training.held_out.rare:
         yield (
-            f"Too few rows to learn or judge: class {joined([case.label(n) for n in rare])}. They "
+            f"Too few rows to learn or judge: class{'es' * (len(rare) > 1)} "
+            f"{joined([case.label(n) for n in rare])}. They "
             "are reported, but left out of scores that average over the classes."
         )
 

@@ -11,6 +11,9 @@ from foldwise.verdict.case import Case
 MAX_DRIVERS = 3
 # A curve that turns back by less than this share of its range counts as going one way.
 MAX_REVERSAL = 0.2
+# A curve with less than this share of the widest one's range is no driver.
+MIN_SWING = 0.1
+FEW_ROWS = 100
 
 
 def summary(case: Case) -> list[str]:
@@ -19,7 +22,14 @@ def summary(case: Case) -> list[str]:
             len(case.trials) > 1
         )
     drivers = [] if case.beats_guessing is False else case.training.effects[:MAX_DRIVERS]
-    return [_advice(case), *_performance(case), *(s for e in drivers for s in _direction(case, e))]
+    least = MIN_SWING * max((np.ptp(one.means) for one in drivers), default=0)
+    return [
+        _advice(case),
+        *_performance(case),
+        *_doubt(case),
+        *(s for one in drivers if np.ptp(one.means) >= least for s in _direction(case, one)),
+        *_readable_twin(case),
+    ]
 
 
 def _advice(case: Case) -> str:
@@ -77,6 +87,23 @@ def _performance(case: Case) -> Iterator[str]:
         )
 
 
+def _doubt(case: Case) -> Iterator[str]:
+    rows, found = len(np.unique(case.training.held_out.rows)), case.evaluation.test
+    score = found.get(case.metric.name)
+    if rows < FEW_ROWS and score and score.low is not None and score.high is not None:
+        yield (
+            f"Those figures rest on only {rows} rows and could be far off: the {case.metric.title} "
+            f"may be anything from {rounded(score.low, 2)} to {rounded(score.high, 2)}."
+        )
+
+
+def _readable_twin(case: Case) -> Iterator[str]:
+    readable = case.training.readable
+    is_apart = readable is not None and readable != case.training.winner
+    if is_apart and readable in case.evaluation.tied and case.beats_guessing is not False:
+        yield f"If people must read the model, {case.trials[readable].name} is as good."
+
+
 def _direction(case: Case, effect: Effect) -> Iterator[str]:
     means, values = np.array(effect.means), effect.values
     what = (
@@ -86,11 +113,16 @@ def _direction(case: Case, effect: Effect) -> Iterator[str]:
     )
     low, high = int(means.argmin()), int(means.argmax())
 
+    # A pressure of 1,013 to 1,021 needs more digits than a price of 100 to 900.
+    digits = 3 + sum(np.abs(means).max() > times * np.ptp(means) for times in (10, 100))
+
     def mean(place: int) -> str:
-        return percent(means[place]) if effect.label else rounded(means[place])
+        return percent(means[place]) if effect.label else rounded(means[place], digits)
 
     def value(place: int) -> str:
         found = values[place]
+        if not isinstance(found, str) and found % 1 == 0 and 1000 <= found < 10_000:
+            return f"{found:.0f}"  # Perhaps a year.
         return (
             f"“{found}”"
             if isinstance(found, str)

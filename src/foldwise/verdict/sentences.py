@@ -10,6 +10,7 @@ from foldwise.core.records import Contrast
 from foldwise.core.splits import TEST, Splits
 from foldwise.search.select import contenders
 from foldwise.verdict.case import Case
+from foldwise.verdict.subgroups import subgroup_sentences
 
 _GOALS = {
     "f1": "chosen for the best F1",
@@ -20,8 +21,11 @@ _GOALS = {
 
 
 def verdict(case: Case) -> list[str]:
-    parts = (_choice, _performance, _rivals, _readable, _yardsticks, _decision, _drivers)
-    return [sentence for part in parts for sentence in part(case)]
+    parts = (_choice, _performance, _rivals, _readable, _yardsticks, _decision, _drivers, _bounds)
+    return [
+        *(sentence for part in parts for sentence in part(case)),
+        *subgroup_sentences(case.evaluation.subgroups),
+    ]
 
 
 def protocol(splits: Splits, choices: int) -> str:
@@ -152,7 +156,7 @@ def _rivals(case: Case) -> Iterator[str]:
 def _excess(contrast: Contrast) -> str:
     excess = contrast.excess
     if excess is None:
-        return "some error where that has none"
+        return "more error"
     if excess.value >= 2:
         return f"{rounded(1 + excess.value, 2)} times as much error"
     ends = (
@@ -234,3 +238,10 @@ def _drivers(case: Case) -> Iterator[str]:
     ]
     if names and len(case.training.association) > 1 and case.beats_guessing is not False:
         yield f"The winner relies most on {', then '.join(names)}."
+
+
+def _bounds(case: Case) -> Iterator[str]:
+    wishes = case.winner.params.get("monotonic_cst")
+    for sign, verb in ((1, "lower"), (-1, "raise")) if isinstance(wishes, dict) else ():
+        if names := [f"“{name}”" for name, wish in (wishes or {}).items() if wish == sign]:
+            yield f"It is constrained: more of {joined(names)} can never {verb} its prediction."

@@ -193,13 +193,13 @@ def _levels(column: pd.Series, order: np.ndarray | None) -> LevelRange:
     novel = float((counts == 1).sum() / counts.sum())
     wanders = any(_late_share(one[one >= 0]) > 0.1 + 4 * novel for one in layouts)
     # Phases such as "before" and "after" each come once.
-    wanders |= order is not None and 0 < np.count_nonzero(np.diff(codes[order])) < len(counts)
+    is_phased = order is not None and 0 < np.count_nonzero(np.diff(codes[order])) < len(counts)
     return LevelRange(
         counts.index.tolist(),
         counts.to_numpy() / counts.sum(),
         *_gaps(column, order),
         novel,
-        bool(wanders),
+        bool(wanders or is_phased),
     )
 
 

@@ -1,0 +1,54 @@
+"""The plain summary claims no more than the rows bear out."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import customers
+
+import foldwise
+from foldwise.store.studies import open_result
+
+pytestmark = pytest.mark.usefixtures("undrawn", "here")
+
+
+def summary(result):
+    return " ".join(open_result(result.folder).evaluation.summary)
+
+
+def test_a_curve_does_not_end_on_a_value_of_two_rows():
+    generator = np.random.default_rng(0)
+    boats = np.append(generator.integers(0, 2, 398), [5, 5])
+    frame = pd.DataFrame({"boats": boats, "y": 3 * boats + generator.normal(size=400)})
+    assert "rises from 0 to 1," in summary(foldwise.compare(frame, "y", models=["linear"]))
+
+
+def test_weekdays_are_named_and_large_values_told_apart():
+    days = pd.date_range("2020-01-01", periods=400)
+    y = 1013 - 4.0 * (days.day_of_week == 6) + np.random.default_rng(0).normal(0, 0.1, 400)
+    text = summary(foldwise.compare(pd.DataFrame({"date": days, "y": y}), "y", models=["cart"]))
+    assert "lowest at “Sunday” (1,009)" in text
+
+
+def test_columns_that_determine_each_other_give_no_wild_curve_or_blend():
+    generator = np.random.default_rng(0)
+    a, x = generator.uniform(size=(2, 400))
+    b = a + generator.normal(0, 1e-3, 400)
+    y = 1000 * (a - b) + np.sin(6 * x) + generator.normal(0, 0.1, 400)
+    frame = pd.DataFrame({"a": a, "b": b, "x": x, "y": y})
+    result = foldwise.compare(frame, "y", models=["polynomial", "knn", "cart", "blend"])
+    training = open_result(result.folder).training
+    assert all(np.abs(one.means).max() < 1.3 * np.abs(y).max() for one in training.effects)
+    assert "polynomial" not in {training.trials[index].model for index in training.members}
+
+
+def test_a_small_table_says_so():
+    assert "only 40 rows" in summary(foldwise.compare(customers(40), "Churn", models=["logistic"]))
+
+
+def test_constraints_and_subgroups_are_stated():
+    overrides = ["model=additive", "model.pairs=0", "model.monotonic_cst={tenure:-1}"]
+    frame = customers(400)
+    result = foldwise.compare(frame, "Churn", by="plan", overrides=overrides)
+    assert "more of “tenure” can never raise its prediction" in result.verdict
+    actual = (frame.Churn[frame.plan == "basic"] == "Yes").mean()
+    assert f"for “basic” (actual share {actual:.0%})" in result.verdict

@@ -16,6 +16,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import dump_svmlight_file
+from support import ROOT
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.io import delimited, limits, sources
@@ -387,3 +388,10 @@ def test_a_header_that_comes_again_in_a_large_file(tmp_path, monkeypatch, newlin
 def test_reading_does_not_import_scikit_learn():
     code = "import sys, foldwise.schema.load, foldwise.io.write; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.xfail(strict=True, reason="chardet takes these few French words for cp1250")
+def test_a_french_file_with_few_words(tmp_path):
+    text = (ROOT / "data/iris.csv").read_text("utf-8").replace("setosa", "à pétales hérissés")
+    path = saved(tmp_path, text.replace("species", "y").encode("cp1252"))
+    assert "à pétales hérissés" in load_dataset(path, Y).schema.classes

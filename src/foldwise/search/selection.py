@@ -168,7 +168,7 @@ class Selection:
             needs_lead=not is_named,
             complexity=[BLEND_COMPLEXITY],
             status="ok",
-            note=f"Of {joined(list(dict.fromkeys(self.trials[n].model for n in self.members)))}.",
+            note=f"It blends {joined(list({self.trials[n].model: 0 for n in self.members}))}.",
         )
         posts = self.rows.postprocessors(Blend([], []), self._blended, self.problem.decision)
         prediction = self.rows.apply(posts, self._blended)

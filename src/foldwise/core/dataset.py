@@ -36,6 +36,11 @@ class Schema:
     notes: list[str] = field(default_factory=list)
     reading: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def date_parts(self) -> dict[str, str]:
+        """For each feature made from a date or a time column, which part of it that is."""
+        return {name: part for c in self.columns for part, name in c.parsing.get("parts", ())}
+
     def named(self, role: Role) -> list[str]:
         return [column.name for column in self.columns if column.role == role]
 

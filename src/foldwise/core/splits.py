@@ -62,11 +62,6 @@ class Splits(Record):
     alternative: Reading | None = None
 
     @property
-    def test_to_train(self) -> float:
-        """Held-out rows for each training row in the ranking folds."""
-        return float(np.count_nonzero(self.folds == TEST) / np.count_nonzero(self.folds == TRAIN))
-
-    @property
     def development(self) -> np.ndarray:
         """The rows that choices may be based on."""
         if self.assessment == "test":

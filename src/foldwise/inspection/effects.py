@@ -38,7 +38,7 @@ def effect(model: Model, feature: str, fitter: Fitter) -> Effect | None:
     is_inside = dataset.y.min() - margin <= means.min() <= means.max() <= dataset.y.max() + margin
     if not (schema.classes or is_inside):
         return None
-    if any(("weekday", feature) in map(tuple, c.parsing.get("parts", ())) for c in schema.columns):
+    if schema.date_parts.get(feature) == "weekday":
         values = [WEEKDAYS[int(day) - 1] for day in values]
     shown = int(np.ptp(means, axis=0).argmax()) if schema.positive is None else schema.positive
     label = schema.classes[shown] if schema.classes else None

@@ -21,7 +21,7 @@ def judge_promise(
     lead = stated(metric, found, promised)
     if promised is None:
         return "undecided", lead
-    gain = difference(found, promised) if metric.sign > 0 else difference(promised, found)
+    gain = _gain(metric, found, promised)
     if gain.low is None or gain.high is None:
         return "undecided", f"{lead} Without both intervals, luck cannot be told from change."
     error = metric.error(promised.value)
@@ -44,8 +44,8 @@ def broken_elsewhere(
     for name, what in (("accuracy", "labels"), ("log_loss", "probabilities")):
         if name in found and name in promised:
             metric, pair = metrics[name], (found[name], promised[name])
-            gain = difference(*pair[:: int(metric.sign)])
-            if gain.high is not None and gain.high < -GROSS * metric.error(pair[1].value):
+            gain = _gain(metric, *pair)
+            if gain.high is not None and gain.high < -GROSS * metric.error(promised[name].value):
                 return (
                     f"The promise does not hold: the {what} are far worse. {stated(metric, *pair)}"
                 )
@@ -57,6 +57,10 @@ def stated(metric: Metric, found: Estimate, promised: Estimate | None) -> str:
     if promised is None:
         return f"{lead}. The study promised none."
     return f"{lead}, and the study promised {with_interval(promised)}."
+
+
+def _gain(metric: Metric, found: Estimate, promised: Estimate) -> Estimate:
+    return difference(found, promised) if metric.sign > 0 else difference(promised, found)
 
 
 def difference(one: Estimate, other: Estimate) -> Estimate:

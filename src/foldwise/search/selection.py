@@ -159,6 +159,7 @@ class Selection:
             return
         self.members, self._blended = found
         mix = " + ".join(f"{w:.2f} × {self.trials[n].name}" for n, w in self.members.items())
+        families = list(dict.fromkeys(self.trials[n].model for n in self.members))
         trial = Trial(
             model=BLEND,
             params={"members": mix},
@@ -168,7 +169,7 @@ class Selection:
             needs_lead=not is_named,
             complexity=[BLEND_COMPLEXITY],
             status="ok",
-            note=f"It blends {joined(list({self.trials[n].model: 0 for n in self.members}))}.",
+            note=f"It blends {joined(families)}.",
         )
         posts = self.rows.postprocessors(Blend([], []), self._blended, self.problem.decision)
         prediction = self.rows.apply(posts, self._blended)

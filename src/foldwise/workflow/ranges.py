@@ -96,7 +96,7 @@ class Ranges:
 
     @classmethod
     def learn(cls, X: pd.DataFrame, schema: Schema) -> Self:
-        parts = {name: part for c in schema.columns for part, name in c.parsing.get("parts", ())}
+        parts = schema.date_parts
         filled = {str(name): column for name, column in X.items() if column.notna().any()}
         clocks = [name for name in filled if parts.get(name) in ("year", "value")]
         numbers = [name for name, column in filled.items() if column.dtype != "category"]

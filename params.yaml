@@ -18,7 +18,7 @@ tracking:
   send_rows: false
   enabled: true
   experiment: null
-conf_hash: 59484da4867bdd01
+conf_hash: f48831ee01cf1ac0
 data_file: data
 validation:
   folds: auto
@@ -30,7 +30,7 @@ validation:
   copies: auto
   stable: true
 engine:
-  name: threads
+  name: auto
   jobs: null
   address: null
   memory_mb: 256
@@ -277,7 +277,10 @@ model:
           pairs:
           - 0
           - 10
+      - grid:
+          pairs:
           - 30
+        reserve: true
     linear_svm:
       name: linear_svm
       about: a support vector machine with a straight boundary
@@ -688,8 +691,6 @@ model:
           - 50
           - 100
           - 200
-          - 400
-          - 700
           learning_rate:
           - 0.05
           max_leaf_nodes:
@@ -711,8 +712,6 @@ model:
           - 50
           - 100
           - 200
-          - 400
-          - 700
           learning_rate:
           - 0.07
           max_leaf_nodes:
@@ -728,8 +727,44 @@ model:
         max_classes: 2
       - grid:
           max_iter:
-          - 25
-          - 50
+          - 400
+          - 700
+          learning_rate:
+          - 0.05
+          max_leaf_nodes:
+          - 16
+          min_samples_leaf:
+          - 5
+          max_features:
+          - 0.5
+          subsample:
+          - 0.8
+          linear_start:
+          - true
+        min_rows: 500
+        max_rows: 19999
+        max_classes: 2
+        reserve: true
+      - grid:
+          max_iter:
+          - 400
+          - 700
+          learning_rate:
+          - 0.07
+          max_leaf_nodes:
+          - 20
+          min_samples_leaf:
+          - 3
+          extra_trees:
+          - true
+          linear_start:
+          - true
+        min_rows: 500
+        max_rows: 19999
+        max_classes: 2
+        reserve: true
+      - grid:
+          max_iter:
           - 100
           - 200
           - 300
@@ -748,6 +783,7 @@ model:
         min_rows: 500
         max_rows: 19999
         max_classes: 2
+        reserve: true
       - grid:
           max_iter:
           - 25

@@ -2,7 +2,7 @@
 defaults:
   - _self_
   - validation: auto
-  - engine: threads
+  - engine: auto
   - tracking: mlflow
   - model: all
   - data: iris

@@ -14,4 +14,5 @@ pairs: 10
 monotonic_cst: null # such as {income: increasing, debt: decreasing}
 
 search:
-  - grid: {pairs: [0, 10, 30]}
+  - grid: {pairs: [0, 10]}
+  - {grid: {pairs: [30]}, reserve: true}

@@ -37,19 +37,30 @@ search:
   - grid: {max_iter: [12, 25, 50, 100, 200], learning_rate: [0.07], max_leaf_nodes: [8], min_samples_leaf: [3], extra_trees: [true], linear_start: [true]}
     max_rows: 499
     max_classes: 5
-  # Drawn rows and columns; random thresholds; large trees for deep interactions.
-  - grid: {max_iter: [25, 50, 100, 200, 400, 700], learning_rate: [0.05], max_leaf_nodes: [16], min_samples_leaf: [5], max_features: [0.5], subsample: [0.8], linear_start: [true]}
+  # Drawn rows and columns; random thresholds. Longer runs and large trees suit a strong signal.
+  - grid: {max_iter: [25, 50, 100, 200], learning_rate: [0.05], max_leaf_nodes: [16], min_samples_leaf: [5], max_features: [0.5], subsample: [0.8], linear_start: [true]}
     min_rows: 500
     max_rows: 19999
     max_classes: 2
-  - grid: {max_iter: [25, 50, 100, 200, 400, 700], learning_rate: [0.07], max_leaf_nodes: [20], min_samples_leaf: [3], extra_trees: [true], linear_start: [true]}
+  - grid: {max_iter: [25, 50, 100, 200], learning_rate: [0.07], max_leaf_nodes: [20], min_samples_leaf: [3], extra_trees: [true], linear_start: [true]}
     min_rows: 500
     max_rows: 19999
     max_classes: 2
-  - grid: {max_iter: [25, 50, 100, 200, 300], learning_rate: [0.06], max_leaf_nodes: [40], min_samples_leaf: [4], subsample: [0.8], category_smoothing: [10], min_samples_category: [20]}
+  - grid: {max_iter: [400, 700], learning_rate: [0.05], max_leaf_nodes: [16], min_samples_leaf: [5], max_features: [0.5], subsample: [0.8], linear_start: [true]}
     min_rows: 500
     max_rows: 19999
     max_classes: 2
+    reserve: true
+  - grid: {max_iter: [400, 700], learning_rate: [0.07], max_leaf_nodes: [20], min_samples_leaf: [3], extra_trees: [true], linear_start: [true]}
+    min_rows: 500
+    max_rows: 19999
+    max_classes: 2
+    reserve: true
+  - grid: {max_iter: [100, 200, 300], learning_rate: [0.06], max_leaf_nodes: [40], min_samples_leaf: [4], subsample: [0.8], category_smoothing: [10], min_samples_category: [20]}
+    min_rows: 500
+    max_rows: 19999
+    max_classes: 2
+    reserve: true
   # A round has a tree for each class, so fewer are needed.
   - grid: {max_iter: [25, 50, 100, 200], learning_rate: [0.05], max_leaf_nodes: [16], min_samples_leaf: [5], max_features: [0.5], subsample: [0.8]}
     min_rows: 500

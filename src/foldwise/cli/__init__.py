@@ -13,7 +13,7 @@ from types import FrameType
 
 from foldwise.cli.arguments import parse
 from foldwise.core.errors import FoldwiseError
-from foldwise.execution import TASK_THREADS
+from foldwise.execution import OWN_PROCESS, TASK_THREADS
 
 
 def run(argv: Sequence[str]) -> int:
@@ -55,6 +55,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     signal.signal(signal.SIGTERM, _interrupt)
+    OWN_PROCESS.set()
     try:
         code = run(sys.argv[1:])
     except KeyboardInterrupt as stop:

@@ -10,16 +10,18 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-import joblib
 import sklearn
 
 from foldwise.execution import TASK_THREADS
 from foldwise.execution.cluster import connect
+from foldwise.execution.forking import Inherited, forked, may_fork
 from foldwise.execution.options import EngineOptions
 from foldwise.execution.threads import quiet, single_threads
 
 Label = TypeVar("Label")
 Work = Callable[[Any], Any]
+# Tasks for each worker, so that none runs dry while the caller deals with results.
+QUEUED = 6
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Engine:
         executor = self.new_executor()
         try:
             while time.monotonic() < deadline:
-                for label, work in islice(waiting, 2 * self.workers - len(running)):
+                for label, work in islice(waiting, QUEUED * self.workers - len(running)):
                     running[executor.submit(_call, work, self.shared, self.config)] = label
                 if not running:
                     return
@@ -65,23 +67,26 @@ def _call(work: Work, shared: Any, config: dict[str, Any]) -> Any:
 
 
 @contextmanager
-def open_engine(options: EngineOptions, shared: Any, warn: bool = False) -> Iterator[Engine]:
-    """Unless they may ``warn``, fits tell of their convergence only through ``fit_all``."""
+def open_engine(
+    options: EngineOptions, shared: Any, warn: bool = False, short_tasks: bool = False
+) -> Iterator[Engine]:
+    """Unless they may ``warn``, fits tell of their convergence only through ``fit_all``.
+
+    Many ``short_tasks`` gain from processes. Long ones release the GIL, and threads share memory.
+    """
     config = sklearn.get_config() | {"working_memory": options.memory_mb}
-    workers = options.jobs or joblib.cpu_count()
+    workers = options.workers
     with ExitStack() as stack:
         if options.name == "dask":
-            new_executor, shared, workers = stack.enter_context(
-                connect(options.address, workers, shared)
-            )
-        else:
-            stack.enter_context(nullcontext() if warn else quiet())
-            # OpenMP's limit belongs to the thread that sets it.
-            openmp = stack.enter_context(single_threads()).select(user_api="openmp")
-            new_executor = partial(
-                ThreadPoolExecutor,
-                workers,
-                TASK_THREADS,
-                initializer=lambda: openmp.limit(limits=1),
-            )
-        yield Engine(new_executor, shared, workers, config)
+            yield Engine(*stack.enter_context(connect(options.address, workers, shared)), config)
+            return
+        stack.enter_context(nullcontext() if warn else quiet())
+        openmp = stack.enter_context(single_threads()).select(user_api="openmp")
+        if short_tasks and options.name == "auto" and workers > 1 and may_fork():
+            executor = stack.enter_context(forked(workers, shared))
+            yield Engine(lambda: executor, Inherited(), workers, config)
+            return
+        # OpenMP's limit belongs to the thread that sets it.
+        limit = partial(openmp.limit, limits=1)
+        threads = partial(ThreadPoolExecutor, workers, TASK_THREADS, initializer=limit)
+        yield Engine(threads, shared, workers, config)

@@ -9,6 +9,7 @@ from typing import Any
 
 from foldwise.drawing.fonts import fonts_for
 from foldwise.drawing.style import house_style
+from foldwise.execution.forking import Inherited, forked, may_fork
 from foldwise.figures import (
     class_curves,
     effects,
@@ -40,18 +41,31 @@ STANDARD = (
     methods.loss,
     scores.importance,
 )
+MAX_PROCESSES = 4
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def draw_all(result: Result, options: FigureOptions, folder: Path) -> list[Drawn]:
+def draw_all(result: Result, options: FigureOptions, folder: Path, processes: int = 1) -> list[Drawn]:
     """Write ``folder/<name>.png`` for each figure, and any other formats beside it."""
     panel = partial(predictions.panel, models=options.panel_models)
     extras: dict[str, Any] = {"panel": panel, "folds": methods.folds, "losses": methods.losses}
     painters = [*STANDARD, *(extras[extra] for extra in dict.fromkeys(options.extras))]
+    folder.mkdir(parents=True, exist_ok=True)
+    draw = partial(_draw, options, folder)
+    with house_style(fonts_for(_users_text(result))):
+        if processes == 1 or not may_fork():
+            return draw(painters, result)
+        with forked(min(processes, MAX_PROCESSES), result) as pool:
+            # The last painters have the most to draw.
+            parts = [pool.submit(draw, [one], Inherited()) for one in reversed(painters)]
+            return [drawn for part in reversed(parts) for drawn in part.result()]
+
+
+def _draw(options: FigureOptions, folder: Path, painters: list[Any], result: Result) -> list[Drawn]:
     gallery: dict[str, Drawn] = {}
     # Each picture is compressed on a second thread while the next is drawn.
-    with house_style(fonts_for(_users_text(result))), ThreadPoolExecutor(1) as writer:
-        written: Future[None] = writer.submit(folder.mkdir, parents=True, exist_ok=True)
+    with ThreadPoolExecutor(1) as writer:
+        written: Future[None] = writer.submit(lambda: None)
         for drawn, sheet in chain.from_iterable(painter(result) for painter in painters):
             name, image = _unused(drawn.name, gallery), sheet.render(options.dpi)
             written.result()

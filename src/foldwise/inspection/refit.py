@@ -18,8 +18,8 @@ from foldwise.inspection.refit_check import RefitCheck, checked_refit
 from foldwise.inspection.summaries import View, refit_and_summarise, summarise_blend
 from foldwise.search.select import best_of_each_family, best_readable
 from foldwise.search.selection import Selection
-from foldwise.search.validate import Runner, group
-from foldwise.workflow.fitting import Fitter
+from foldwise.search.validate import Runner
+from foldwise.workflow.fitting import Fitter, group
 from foldwise.workflow.model import FittedBlend, Model
 from foldwise.workflow.steps import Blend
 

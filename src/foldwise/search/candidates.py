@@ -28,6 +28,7 @@ class Candidate:
     workflow: Workflow
     origin: ChosenFamily
     settings: dict[str, Any]
+    reserve: bool = False
 
     @property
     def key(self) -> str:
@@ -46,16 +47,22 @@ def make_candidates(
     families: list[ChosenFamily], table: TableTraits, seed: int, allow_yardstick: bool
 ) -> list[Candidate]:
     chosen: dict[str, tuple[ChosenFamily, dict[str, Any]]] = {}
+    regular = set()
     for one in families:
         identity = one.family.model_dump(include={"name", "estimator", "max_rows"})
-        for settings in one.settings(table):
-            chosen.setdefault(_text([identity, settings]), (one, settings))
+        for settings, reserve in one.settings(table):
+            chosen.setdefault(key := _text([identity, settings]), (one, settings))
+            if not reserve:
+                regular.add(key)
     if not chosen:
         raise FoldwiseError("No candidate is left to try. Check for an empty list under model.")
     varying = _varying(list(chosen.values()))
     candidates = [
-        _candidate(one, settings, varying[one.family.name], seed, allow_yardstick)
-        for one, settings in chosen.values()
+        replace(
+            _candidate(one, settings, varying[one.family.name], seed, allow_yardstick),
+            reserve=key not in regular,
+        )
+        for key, (one, settings) in chosen.items()
     ]
     for candidate in candidates if table.max_rows else ():
         workflow = candidate.workflow

@@ -95,10 +95,10 @@ class ChosenFamily:
             return str(error)
         return ""
 
-    def settings(self, table: TableTraits) -> Iterator[dict[str, Any]]:
-        """Cross the lists. A search yields to values that the user set."""
+    def settings(self, table: TableTraits) -> Iterator[tuple[dict[str, Any], bool]]:
+        """Cross the lists, and say which are in reserve. A search yields to the user's values."""
         own, pinned = self._grid(self.own | self.steps), self._grid(_flat(self.pinned))
-        grids = [own | pinned]
+        grids = [(own | pinned, False)]
         if self.tuned and self.family.search:
             edited = {
                 key: values
@@ -107,15 +107,15 @@ class ChosenFamily:
             }
             parts = [part for part in self.family.search if table.suit(part)]
             parts = parts or (self.family.search[:1] if self.singled_out else [])
-            grids = [own | _adapt(part, table) | edited | pinned for part in parts]
-        for grid in grids:
+            grids = [(own | _adapt(part, table) | edited | pinned, part.reserve) for part in parts]
+        for grid, reserve in grids:
             if math.prod(map(len, grid.values())) > MAX_CANDIDATES:
                 raise FoldwiseError(
                     f"The grid of {self.family.name} has more than {MAX_CANDIDATES:,} candidates. "
                     "Shorten its lists."
                 )
             for values in itertools.product(*grid.values()):
-                yield self._checked(dict(zip(grid, values, strict=True)))
+                yield self._checked(dict(zip(grid, values, strict=True))), reserve
 
     def _grid(self, params: dict[str, Any]) -> Grid:
         return {

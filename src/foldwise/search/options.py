@@ -33,7 +33,11 @@ class Postprocess(Options):
 
 
 class Search(Options):
-    """One part of an automatic search, and the tables that it suits."""
+    """One part of an automatic search, and the tables that it suits.
+
+    A costly part may be held in ``reserve``: a race fits it only if the family is still gaining
+    from its first ``simpler`` parameter.
+    """
 
     grid: dict[str, list[Any]]
     metrics: list[str] = []
@@ -45,6 +49,7 @@ class Search(Options):
     min_classes: int = 0
     max_classes: float = float("inf")
     per_column: list[str] = []
+    reserve: bool = False
 
 
 class Family(Options):

@@ -9,6 +9,8 @@ from foldwise.metrics import Metric
 from foldwise.search.candidates import Candidate
 from foldwise.workflow.fitting import Fitter
 
+SMALL_TABLE_CELLS, MANY_FAMILIES = 1_000_000, 4
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -27,6 +29,11 @@ class Problem:
     decision_named: bool
     blend: Literal["contender", "yardstick", "named"] | None
     key: str
+
+    @property
+    def has_many_short_fits(self) -> bool:
+        families = {candidate.trial.model for candidate in self.candidates}
+        return self.fitter.dataset.X.size <= SMALL_TABLE_CELLS and len(families) >= MANY_FAMILIES
 
     def decision_for(self, trial: Trial) -> DecisionRule:
         """Unless told otherwise, the baseline always guesses the commonest class."""

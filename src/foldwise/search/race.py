@@ -10,11 +10,13 @@ from foldwise.search.validate import CrossValidation
 from foldwise.workflow.out_of_fold import FoldRows
 
 MIN_ROWS = 500
-ROWS_FOR_ONE_FOLD = 10_000
+ROWS_FOR_ONE_FOLD = 500
 # In standard errors: behind the best of its family, or its family behind the best of all.
 BEHIND_FAMILY, BEHIND_ALL = 2.0, 3.0
 # As a share of the error. A steady but tiny gap is nothing to lose hope over.
 MIN_GAP = 0.01
+# As a share of the error: what a family's last step must have gained to call up its reserve.
+MIN_GAIN = 0.003
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,20 @@ def race(validation: CrossValidation, members: list[int]) -> dict[int, Trial]:
     rows = FoldRows(problem.fitter.splitter, [validation.folds[n] for n in heats])
     noise = Noise.of(rows.held, rows.dataset.schema)
     entries, lanes = {}, dict[tuple[str, bool], list[int]]()
-    for index in validation.run(entrants, heats):
-        entry = _entry(validation, index, heats, rows, noise)
-        if np.isfinite(entry.score):
-            readable = all(outcome.readable for outcome in validation.outcomes(index, heats))
-            lanes.setdefault((validation.candidates[index].trial.model, readable), []).append(index)
-            entries[index] = entry
+
+    def enter(indices: list[int]) -> None:
+        for index in validation.run(indices, heats):
+            entry = _entry(validation, index, heats, rows, noise)
+            if np.isfinite(entry.score):
+                readable = all(outcome.readable for outcome in validation.outcomes(index, heats))
+                lane = validation.candidates[index].trial.model, readable
+                lanes.setdefault(lane, []).append(index)
+                entries[index] = entry
+
+    reserve = [index for index in entrants if validation.candidates[index].reserve]
+    enter([index for index in entrants if index not in reserve])
+    dropped = _needless(validation, reserve, entries)
+    enter([index for index in reserve if index not in dropped])
 
     def leader(indices: list[int]) -> int:
         return max(sorted(indices), key=lambda index: entries[index].score)
@@ -56,7 +66,7 @@ def race(validation: CrossValidation, members: list[int]) -> dict[int, Trial]:
         least = MIN_GAP * problem.metric.error(problem.metric.sign * other.score)
         return bool(other.score - one.score > max(errors * np.sqrt(variance), least))
 
-    dropped, first = {}, leader(list(entries)) if entries else 0
+    first = leader(list(entries)) if entries else 0
     for (_, readable), lane in lanes.items():
         best = leader(lane)
         is_lost = behind(best, first, BEHIND_ALL)
@@ -67,6 +77,27 @@ def race(validation: CrossValidation, members: list[int]) -> dict[int, Trial]:
             if index != best and (is_lost or behind(index, best, BEHIND_FAMILY)):
                 dropped[index] = _dropped(validation, index, heats, entries[index], entries[best])
     return dropped
+
+
+def _needless(
+    validation: CrossValidation, reserve: list[int], entries: dict[int, _Entry]
+) -> dict[int, Trial]:
+    """The trials of those in reserve whose family did no better at its most complex setting."""
+    metric, needless = validation.problem.metric, {}
+    for index in reserve:
+        candidate, scores = validation.candidates[index], dict[float, float]()
+        for key in list(candidate.origin.family.simpler)[:1]:
+            for other, entry in entries.items():
+                if (trial := validation.candidates[other].trial).model == candidate.trial.model:
+                    step = trial.complexity[2]
+                    scores[step] = max(entry.score, scores.get(step, -np.inf))
+            if len(scores) > 1:
+                last = scores.pop(max(scores))
+                if last - max(scores.values()) <= MIN_GAIN * metric.error(metric.sign * last):
+                    note = f"It was not fitted, since its family had stopped gaining from {key}."
+                    found = {"status": "dropped", "note": note}
+                    needless[index] = candidate.trial.model_copy(update=found)
+    return needless
 
 
 def _entry(

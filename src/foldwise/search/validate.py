@@ -1,6 +1,6 @@
 """Cross-validating candidates on the same folds, and scoring their out-of-fold predictions."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -18,9 +18,8 @@ from foldwise.metrics import ScoringInput, score_all
 from foldwise.search.candidates import Candidate, ignores_weights
 from foldwise.search.fold_task import Outcome, predict_fold, seen_rows
 from foldwise.search.problem import Problem
-from foldwise.workflow.fitting import shared_steps
+from foldwise.workflow.fitting import group
 from foldwise.workflow.out_of_fold import FoldRows
-from foldwise.workflow.steps import Workflow
 
 Progress = Callable[[str, int, int], None]
 Step = tuple[tuple[int, ...], int]
@@ -34,14 +33,6 @@ class Runner:
     cache: FoldCache
     progress: Progress
     deadline: float | None = None
-
-
-def group(workflows: dict[int, Workflow]) -> list[tuple[int, ...]]:
-    """Gather those that can share work, keeping their order."""
-    groups: dict[Hashable, list[int]] = {}
-    for index, workflow in workflows.items():
-        groups.setdefault(shared_steps(workflow), []).append(index)
-    return [tuple(members) for members in groups.values()]
 
 
 class CrossValidation:

@@ -14,8 +14,9 @@ from foldwise.store.studies import open_result, read_dataset
 def plot(study: Study, earlier: Path, draft: Path) -> None:
     result, figures = open_result(earlier), draft / "figures"
     result = hide_rare_levels(result, read_dataset(earlier, result.preparation).X)
+    engine = study.settings.engine
+    processes = engine.workers if engine.name == "auto" else 1
     with recording(draft, "plot", read_manifest(earlier, "evaluate").digest):
-        figures.mkdir()
-        drawn = draw_all(result, study.settings.figures, figures)
+        drawn = draw_all(result, study.settings.figures, figures, processes)
         write_figure_index(drawn, draft)
         write_report(result, drawn, figures, draft / "report.html")

@@ -44,7 +44,12 @@ def train(study: Study, earlier: Path, draft: Path) -> None:
     grid = make_grid(problem, association, settings.selection.slice, truth)
     cache_path = study.home / ".foldwise" / "scores.db" if settings.engine.cache else None
     deadline = search_deadline(study.started, settings.selection.time_budget)
-    with open_engine(settings.engine, problem.fitter) as engine, open_cache(cache_path) as cache:
+    # Only a thread can be left behind at a deadline.
+    short_tasks = deadline is None and problem.has_many_short_fits
+    with (
+        open_engine(settings.engine, problem.fitter, short_tasks=short_tasks) as engine,
+        open_cache(cache_path) as cache,
+    ):
         cache.put(study.known_folds)
         runner = Runner(engine, cache, study.listener.progress, deadline)
         selection = Selection(problem, unpack(splits.folds), splits.repeats, runner)

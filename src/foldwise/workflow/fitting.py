@@ -25,9 +25,13 @@ ENCODINGS_KEPT_BYTES = 400_000_000
 Fitted = tuple[FittedWorkflow, str] | Exception
 
 
-def shared_steps(workflow: Workflow) -> Hashable:
-    """Workflows with equal keys can be fitted together."""
-    return sharing_key(workflow.estimator), workflow.recipe, workflow.target, workflow.max_rows
+def group(workflows: dict[int, Workflow]) -> list[tuple[int, ...]]:
+    """Gather those that can be fitted together, keeping their order."""
+    groups: dict[Hashable, list[int]] = {}
+    for index, one in workflows.items():
+        shared = sharing_key(one.estimator), one.recipe, one.target, one.max_rows
+        groups.setdefault(shared, []).append(index)
+    return [tuple(members) for members in groups.values()]
 
 
 @cache
@@ -77,12 +81,22 @@ class Fitter:
 
     def fit(self, workflow: Workflow | Blend, rows: np.ndarray, final: bool = False) -> Model:
         if isinstance(workflow, Blend):
-            members: Any = [self.fit(member, rows, final) for member in workflow.members]
+            members = self._fit_each(workflow.members, rows, final)
             return FittedBlend(members, workflow.weights, workflow.post)
-        [fitted] = self.fit_group([workflow], self.splitter.sample(rows, workflow.max_rows), final)
-        if isinstance(fitted, Exception):
-            raise fitted
-        return fitted[0]
+        return self._fit_each([workflow], rows, final)[0]
+
+    def _fit_each(
+        self, workflows: Sequence[Workflow], rows: np.ndarray, final: bool
+    ) -> list[FittedWorkflow]:
+        models = {}
+        for places in group(dict(enumerate(workflows))):
+            members = [workflows[place] for place in places]
+            found = self.fit_group(members, self.splitter.sample(rows, members[0].max_rows), final)
+            for place, fitted in zip(places, found, strict=True):
+                if isinstance(fitted, Exception):
+                    raise fitted
+                models[place] = fitted[0]
+        return [models[place] for place in range(len(workflows))]
 
     def fit_group(
         self, group: Sequence[Workflow], train: np.ndarray, final: bool = False

@@ -1,6 +1,7 @@
 """A column's knots, and where its cells lie among them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,13 +24,13 @@ class BinnedColumn:
     shares: np.ndarray
     direction: int
 
-    @property
+    @cached_property
     def ranks(self) -> np.ndarray:
         """The share of filled cells below each knot, counting half of its own."""
         shares = self._filled_shares()
         return np.cumsum(shares) - shares / 2
 
-    @property
+    @cached_property
     def standard_values(self) -> np.ndarray:
         """The knots, scaled so that the column has a mean of 0 and a variance of 1."""
         shares, values = self._filled_shares(), self.knots / np.abs(self.knots).max()

@@ -18,7 +18,7 @@ tracking:
   send_rows: false
   enabled: true
   experiment: null
-conf_hash: f48831ee01cf1ac0
+conf_hash: 8dc62cf119bb31dc
 data_file: data
 validation:
   folds: auto
@@ -280,6 +280,7 @@ model:
       - grid:
           pairs:
           - 30
+        min_rows: 500
         reserve: true
     linear_svm:
       name: linear_svm

@@ -15,4 +15,4 @@ monotonic_cst: null # such as {income: increasing, debt: decreasing}
 
 search:
   - grid: {pairs: [0, 10]}
-  - {grid: {pairs: [30]}, reserve: true}
+  - {grid: {pairs: [30]}, min_rows: 500, reserve: true}

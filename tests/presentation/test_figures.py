@@ -13,6 +13,7 @@ from presentation.made_up import AWKWARD, LONG, made_up, tree, trial, with_evalu
 from foldwise.core.records import ModelSummary
 from foldwise.drawing import style
 from foldwise.drawing.fonts import LATIN, fonts_for
+from foldwise.drawing.label import Label
 from foldwise.drawing.sheet import NARROW
 from foldwise.figures import effects, gallery, methods, predictions, scores, trees, validation
 from foldwise.figures.gallery import draw_all
@@ -95,7 +96,7 @@ def test_no_text_is_clipped_or_overlaps(result):
 
 
 def _boxes(sheet):
-    texts = [*sheet.figure.texts, *(text for ax in sheet.axes for text in ax.texts)]
+    texts = {*sheet.figure.findobj(Label), *(text for ax in sheet.axes for text in ax.texts)}
     return {text: text.get_window_extent() for text in texts if text.get_text()}
 
 
@@ -116,7 +117,7 @@ def test_the_drivers_share_a_scale_on_which_their_values_can_be_read():
     result = made_up()
     sheet = next(effects.effects(result)).sheet
     assert sheet.frames[0].y == sheet.frames[1].y
-    tick = next(text for text in sheet.figure.texts if text.get_text() == "10%")
+    tick = next(text for text in sheet.figure.findobj(Label) if text.get_text() == "10%")
     height = tick.get_transform().transform(tick.get_position())[1]
     lines = [one for one in sheet.figure.artists if getattr(one, "get_marker", str)() == "o"]
     for line, effect in zip(lines, result.training.effects, strict=True):

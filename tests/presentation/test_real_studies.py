@@ -6,6 +6,7 @@ import pytest
 from presentation.made_up import made_up
 from presentation.test_report import Page
 
+from foldwise.drawing.label import Label
 from foldwise.drawing.sheet import Sheet
 from foldwise.figures.index import read_figure_index
 from foldwise.presentation.lesson import fill_lesson
@@ -45,7 +46,7 @@ def test_no_page_or_figure_names_a_rare_level(cli, here, monkeypatch):
     drawn, render = [], Sheet.render
 
     def record(sheet, dpi):
-        texts = [*sheet.figure.texts, *(text for ax in sheet.axes for text in ax.texts)]
+        texts = {*sheet.figure.findobj(Label), *(text for ax in sheet.axes for text in ax.texts)}
         drawn.extend(text.get_text() for text in texts)
         return render(sheet, dpi)
 

@@ -13,7 +13,9 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from foldwise.config.compose import Job, explained, forced, resolved
+from foldwise.cli.running import run_all, tracker_for
+from foldwise.config.compose import explained, forced, resolved
+from foldwise.config.job import Job
 from foldwise.core.errors import FoldwiseError
 from foldwise.core.project import conf_folder, home
 
@@ -55,16 +57,16 @@ def _command(overrides: list[str], multirun: bool) -> str:
 
 def _job(config: DictConfig) -> dict[str, Any] | None:
     """One job: the whole study, or for another launcher its share of the scores."""
-    from foldwise.cli.running import run_all
-    from foldwise.config.settings import parse
-
     run, content = HydraConfig.get(), resolved(config)
     if run.mode == RunMode.MULTIRUN:
         if run.sweeper["_target_"].endswith(".PlanSweeper"):
             return _score(content)
         # Another sweeper keeps its jobs apart, so each needs a folder.
         content["out"] = str(Path(content["out"]) / str(run.job.num))
-    run_all({"": parse(content)}, _command(list(run.overrides.task), multirun=False))
+    with tracker_for([content]) as tracker:
+        from foldwise.config.settings import parse
+
+        run_all({"": parse(content)}, tracker, _command(list(run.overrides.task), multirun=False))
     return None
 
 
@@ -79,11 +81,11 @@ def _score(content: dict[str, Any]) -> dict[str, Any]:
 
 
 def run_sweep(jobs: list[Job], arguments: list[str], launch: Launch | None) -> None:
-    from foldwise.cli.running import run_all
-    from foldwise.config.studies import studies
+    with tracker_for(job.config for job in jobs) as tracker:
+        from foldwise.config.studies import studies
 
-    planned = studies(jobs)
-    known: dict[str, Any] = {}
-    for scores in launch([job.overrides for job in jobs]) if launch else []:
-        known |= scores
-    run_all(planned, _command(arguments, multirun=True), known)
+        planned = studies(jobs)
+        known: dict[str, Any] = {}
+        for scores in launch([job.overrides for job in jobs]) if launch else []:
+            known |= scores
+        run_all(planned, tracker, _command(arguments, multirun=True), known)

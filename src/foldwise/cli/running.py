@@ -1,28 +1,45 @@
-"""Running studies with the terminal and the tracker attached."""
+"""Running studies with the terminal and the tracker attached.
+
+The imports come late, so that MLflow's process loads beside them.
+"""
 
 import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from foldwise.cli.display import show_report, show_result
-from foldwise.config.settings import Settings
 from foldwise.core.project import home
-from foldwise.stages.context import Study
-from foldwise.stages.listener import listening
-from foldwise.stages.sweep import run_studies
 from foldwise.tracking.tracker import Tracker
+
+if TYPE_CHECKING:
+    from foldwise.config.settings import Settings
+
+
+@contextmanager
+def tracker_for(configs: Iterable[dict[str, Any]]) -> Iterator[Tracker]:
+    """It starts at once if one of these composed, and still unchecked, configs asks for it."""
+    with Tracker(home()) as tracker:
+        groups = (config.get("tracking") for config in configs)
+        if any(isinstance(group, dict) and group.get("enabled") is True for group in groups):
+            tracker.start()
+        yield tracker
 
 
 def run_all(
-    studies: dict[str, Settings],
+    studies: "dict[str, Settings]",
+    tracker: Tracker,
     command: str,
     known_folds: dict[str, Any] | None = None,
     started: float | None = None,
 ) -> None:
     started = started or time.monotonic()
-    with Tracker(home()) as tracker, listening() as listener:
-        if any(settings.tracking.enabled for settings in studies.values()):
-            tracker.start()
+    from foldwise.cli.display import show_report, show_result
+    from foldwise.stages.context import Study
+    from foldwise.stages.listener import listening
+    from foldwise.stages.sweep import run_studies
+
+    with listening() as listener:
         planned = {
             name: Study(
                 one,

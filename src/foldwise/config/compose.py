@@ -4,7 +4,6 @@ import copy
 import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +16,11 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
+from foldwise.config.job import Job
 from foldwise.config.private_hydra import cross, make_loader
 from foldwise.core.errors import FoldwiseError, suggest
 
 MAX_JOBS = 10_000
-
-
-@dataclass(frozen=True)
-class Job:
-    """``swept`` holds those of its overrides that differ from job to job."""
-
-    config: dict[str, Any]
-    overrides: list[str]
-    swept: list[str]
 
 
 @contextmanager
@@ -58,12 +49,13 @@ def forced(override: str, conf: Path) -> str:
 
 
 def resolved(config: DictConfig) -> dict[str, Any]:
-    content: Any = OmegaConf.to_container(
-        OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"]),
-        resolve=True,
-        throw_on_missing=True,
-    )
+    own = _without_hydra(config) if "hydra" in config else config
+    content: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
     return dict(content)
+
+
+def _without_hydra(config: DictConfig) -> DictConfig:
+    return OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
 
 
 def compose(conf: Path, overrides: Sequence[str]) -> list[Job]:
@@ -81,6 +73,8 @@ def expand(loader: ConfigLoader, name: str, arguments: Sequence[str]) -> list[Jo
     common = set(jobs[0]).intersection(*jobs) if jobs else set()
     groups = set(loader.list_groups(""))
     bases: dict[tuple[str, ...], DictConfig] = {}
+    # Each job sets the same keys. Only a mapping would merge with what the last job set.
+    merges = any(isinstance(parsed[text].value(), dict) for text in parsed.keys() - common)
     result = []
     for job in jobs:
         swept = [text for text in job if text not in common]
@@ -88,8 +82,8 @@ def expand(loader: ConfigLoader, name: str, arguments: Sequence[str]) -> list[Jo
         choice = tuple(text for text in job if text not in values)
         if choice not in bases:
             whole = loader.load_configuration(name, list(choice), RunMode.RUN, from_shell=False)
-            bases[choice] = OmegaConf.masked_copy(whole, [str(k) for k in whole if k != "hydra"])
-        config = copy.deepcopy(bases[choice]) if values else bases[choice]
+            bases[choice] = _without_hydra(whole)
+        config = copy.deepcopy(bases[choice]) if merges else bases[choice]
         for text in values:
             key, value = parsed[text].key_or_group, parsed[text].value()
             OmegaConf.update(config, key, value, merge=True, force_add=True)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from foldwise.config.compose import Job, compose
 from foldwise.config.flags import as_settings
+from foldwise.config.job import Job, compose_jobs
 from foldwise.config.settings import Settings, parse
 from foldwise.core.errors import FoldwiseError
-from foldwise.core.project import conf_folder
 
 
 def studies(jobs: Sequence[Job]) -> dict[str, Settings]:
@@ -34,10 +33,13 @@ def studies(jobs: Sequence[Job]) -> dict[str, Settings]:
 
 
 def load_studies(overrides: Sequence[str], flags: Mapping[str, Any]) -> dict[str, Settings]:
+    return studies(with_flags(compose_jobs(list(overrides)), flags))
+
+
+def with_flags(jobs: list[Job], flags: Mapping[str, Any]) -> list[Job]:
     """Flags are plain text: they bypass Hydra's grammar and interpolation."""
-    jobs = compose(conf_folder(), overrides)
     for job in jobs:
         for key, value in as_settings(flags).items():
             group, _, name = key.rpartition(".")
             (job.config[group] if group else job.config)[name] = value
-    return studies(jobs)
+    return jobs

@@ -1,10 +1,12 @@
 """Choosing fonts for the user's text, and fitting that text into a space without drawing it."""
 
+import io
 import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 from matplotlib import font_manager
@@ -13,13 +15,17 @@ from matplotlib.ft2font import FT2Font, LoadFlags
 from foldwise.drawing.style import SMALL
 
 LATIN = "DejaVu Sans"
+EM = 100  # points, at which the font is measured
 _KANA = re.compile("[\u3040-\u30ff]")
 
 
 @cache
-def _latin() -> FT2Font:
-    font = FT2Font(font_manager.findfont(font_manager.FontProperties(family=[LATIN])))
-    font.set_size(100, 72)
+def latin() -> FT2Font:
+    file = Path(font_manager.findfont(font_manager.FontProperties(family=[LATIN])))
+    font = FT2Font(
+        io.BytesIO(file.read_bytes())
+    )  # Forked workers would share an open file's place.
+    font.set_size(EM, 72)
     return font
 
 
@@ -34,7 +40,7 @@ def _east_asian() -> str:
 def fonts_for(texts: Iterable[str]) -> dict[str, Any]:
     """The matplotlib settings under which these texts can be drawn."""
     letters = plain("".join(set("".join(texts))))
-    if all(_latin().get_char_index(ord(letter)) for letter in letters):
+    if all(latin().get_char_index(ord(letter)) for letter in letters):
         return {"font.family": [LATIN]}
     # The one font holds each region's forms of the Han characters, and the language picks them.
     language = "ja" if _KANA.search(letters) else "zh-Hans"
@@ -47,16 +53,16 @@ def plain(text: str) -> str:
 
 
 @cache
-def _advance(letter: str) -> float:
-    glyph = _latin().get_char_index(ord(letter))
+def advance(letter: str) -> float:
+    glyph = latin().get_char_index(ord(letter))
     if not glyph:
         return 1.0
-    return _latin().load_glyph(glyph, LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
+    return latin().load_glyph(glyph, LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / EM
 
 
 def width(text: str, size: float = SMALL) -> float:
     """The width of the longest line, in points."""
-    return size * max(sum(map(_advance, line)) for line in text.split("\n"))
+    return size * max(sum(map(advance, line)) for line in text.split("\n"))
 
 
 def widest(texts: Iterable[str], size: float = SMALL) -> float:
@@ -68,13 +74,13 @@ def shorten(text: str, room: float, size: float = SMALL) -> str:
     text = plain(text)
     if width(text, size) <= room:
         return text
-    spare = room / size - _advance("…")
+    spare = room / size - advance("…")
     head, tail = _fitting(text, spare * 0.6), _fitting(text[::-1], spare * 0.4)
     return f"{text[:head]}…{text[len(text) - tail :]}"
 
 
 def _fitting(text: str, ems: float) -> int:
-    return sum(end <= ems for end in accumulate(map(_advance, text)))
+    return sum(end <= ems for end in accumulate(map(advance, text)))
 
 
 def wrap(text: str, room: float, size: float = SMALL, most: int = 2) -> str:

@@ -73,14 +73,14 @@ class Frame:
         wide, high = self.size
         for place, label in zip(self.y.places, self.y.labels, strict=True):
             write(left - TICK, bottom + place * high, label, ha="right", va="center_baseline")
-        slant = {"ha": "right", "rotation": SLANT, "rotation_mode": "anchor"}
+        slant = {"ha": "right", "rotation": SLANT}
         for place, label in zip(self.x.places, self.x.labels, strict=True):
             if self._slanted:
                 write(left + place * wide + 3, bottom - TICK - 0.6 * SMALL, label, **slant)
             else:
                 write(left + place * wide, bottom - TICK - 0.8 * SMALL, label, ha="center")
         centred: dict[str, Any] = {"size": LABEL, "ha": "center"}
-        upright = {"rotation": 90, "rotation_mode": "anchor", "va": "bottom"}
+        upright = {"rotation": 90, "va": "bottom"}
         write(left + wide / 2, bottom - self._below - 2, self._titles[0], va="top", **centred)
         write(left - self._beside - 4, bottom + high / 2, self._titles[1], **upright, **centred)
         write(left + wide / 2, bottom + high + 5, self.title, va="bottom", **centred)

@@ -19,6 +19,7 @@ from PIL import Image
 
 from foldwise.drawing.fonts import shorten, width, wrap
 from foldwise.drawing.frame import EDGE, LINE, Frame, Margins, Segment
+from foldwise.drawing.label import Label
 from foldwise.drawing.style import LABEL, MUTED, PALE, SMALL, TITLE, Look
 
 # A phone shows a sheet this wide at three quarters of its size, which can still be read.
@@ -137,7 +138,9 @@ class Sheet:
         return left / self._wide, 1 - top / self._high, right / self._wide, 1 - bottom / self._high
 
     def _write(self, x: float, y: float, text: str, **style: Any) -> Any:
-        return self.figure.text(x, y, text, transform=self._points, **style) if text else None
+        if not text:
+            return None
+        return self.figure.add_artist(Label(x, y, text, transform=self._points, **style))
 
     def _draw_frames(self) -> None:
         axes: list[Segment] = []

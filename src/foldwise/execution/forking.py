@@ -74,6 +74,16 @@ def forked(workers: int, shared: Any) -> Iterator[Executor]:
                 os.close(end)
 
 
+@contextmanager
+def meanwhile(work: Callable[[], Any]) -> Iterator[Callable[[], Any]]:
+    """Give a function that returns the work's result. If it may, another process starts on it."""
+    if not may_fork():
+        yield work
+        return
+    with forked(1, None) as pool:
+        yield pool.submit(work).result
+
+
 def _settle(shared: Any, reading: int, writing: int) -> None:
     _inherited[:] = [shared]
     signal.signal(signal.SIGINT, signal.SIG_IGN)

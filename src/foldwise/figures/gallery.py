@@ -45,7 +45,9 @@ MAX_PROCESSES = 4
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def draw_all(result: Result, options: FigureOptions, folder: Path, processes: int = 1) -> list[Drawn]:
+def draw_all(
+    result: Result, options: FigureOptions, folder: Path, processes: int = 1
+) -> list[Drawn]:
     """Write ``folder/<name>.png`` for each figure, and any other formats beside it."""
     panel = partial(predictions.panel, models=options.panel_models)
     extras: dict[str, Any] = {"panel": panel, "folds": methods.folds, "losses": methods.losses}

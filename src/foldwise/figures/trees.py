@@ -13,6 +13,7 @@ from foldwise.core.formatting import number
 from foldwise.core.records import Table
 from foldwise.drawing import style
 from foldwise.drawing.fonts import shorten, widest, width
+from foldwise.drawing.label import Label
 from foldwise.drawing.sheet import Sheet
 from foldwise.figures.options import Drawn
 from foldwise.figures.picture import Picture
@@ -132,10 +133,12 @@ def plot_tree(ax: Axes, boxes: list[Box], layout: TreeLayout) -> None:
     rounded, frames = BoxStyle.Round(pad=0, rounding_size=4), []
     for box, (x, y) in zip(boxes, layout.centres, strict=True):
         frames.append(rounded(x - box.wide / 2, y - BOX / 2, box.wide, BOX, 1))
-        ax.text(x, y - 2.5, box.name, ha="center")
-        ax.text(x, y + 10, box.detail, ha="center", color="#434d58", size=style.SMALL - 1)
+        ax.add_artist(Label(x, y - 2.5, box.name, ha="center"))
+        ax.add_artist(
+            Label(x, y + 10, box.detail, ha="center", color="#434d58", size=style.SMALL - 1)
+        )
     for x, y, text, alignment in layout.labels:
-        ax.text(x, y, text, ha=alignment)
+        ax.add_artist(Label(x, y, text, ha=alignment))
     fills = [box.fill for box in boxes]
     ax.add_collection(LineCollection(layout.edges, colors="#8b95a1", linewidths=1, zorder=1))
     ax.add_collection(PathCollection(frames, fc=fills, ec=style.MUTED, lw=0.8, zorder=2))

@@ -12,7 +12,7 @@ from foldwise.search.fold_task import TRAINING_ROWS_SCORED
 from foldwise.workflow.fitting import Fitter
 from foldwise.workflow.steps import Blend, Workflow
 
-SHARES = (0.125, 0.25, 0.5)
+SHARES, SHARES_IF_COSTLY = (0.125, 0.25, 0.5), (0.2, 0.5)
 MAX_ROWS = 50_000
 MIN_ROWS = 5
 
@@ -24,8 +24,9 @@ def full_size(workflow: Workflow | Blend, folds: Sequence[Split]) -> int:
     return int(max(min(rows, member.max_rows or rows) for member in members))
 
 
-def learning_sizes(full: int) -> list[int]:
-    sizes = {int(min(full, MAX_ROWS) * share) for share in SHARES}
+def learning_sizes(full: int, is_costly: bool) -> list[int]:
+    shares = SHARES_IF_COSTLY if is_costly else SHARES
+    sizes = {int(min(full, MAX_ROWS) * share) for share in shares}
     return sorted(size for size in sizes if size >= MIN_ROWS)
 
 

@@ -26,7 +26,7 @@ from foldwise.workflow.steps import Blend
 MAX_DETAILED_IN_A_FAMILY = 3
 MAX_EFFECTS = 4
 # The winner is probed on as many folds as it takes to hold out this many rows.
-PROBED_ROWS, MAX_PROBED_FOLDS = 500, 10
+PROBED_ROWS, PROBED_ROWS_IF_COSTLY, MAX_PROBED_FOLDS = 500, 300, 10
 Tasks = Iterator[tuple[tuple[str, Any], Work]]
 
 
@@ -145,7 +145,10 @@ class Refit:
         # The last folds, since with time order they have the most to learn from.
         numbers = list(range(len(folds) // self.rows.repeats))[::-1][:MAX_PROBED_FOLDS]
         held = np.cumsum([len(folds[number].test) for number in numbers])
-        numbers = numbers[: held.searchsorted(PROBED_ROWS) + 1]
+        is_costly = self.trials[self.selection.winner].needs_lead
+        numbers = numbers[
+            : held.searchsorted(PROBED_ROWS_IF_COSTLY if is_costly else PROBED_ROWS) + 1
+        ]
         variance = None if self.rows.dataset.schema.classes else float(np.var(self.rows.held.y))
         for n in numbers:
             shuffle = importance.permutation_importance
@@ -153,7 +156,7 @@ class Refit:
                 ("importance", n),
                 partial(shuffle, self.winner, folds[n], self.shuffled, self.metric, rare),
             )
-        for size in learning.learning_sizes(learning.full_size(self.winner, folds)):
+        for size in learning.learning_sizes(learning.full_size(self.winner, folds), is_costly):
             for n in numbers:
                 work = partial(learning.score_with_fewer_rows, self.winner, folds[n], size)
                 yield ("learning", (size, n)), partial(work, self.metric, rare, variance)

@@ -1,6 +1,7 @@
 """Attaching a result's figures and tables to its runs."""
 
 import shutil
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -46,7 +47,14 @@ class Artifacts:
         best = [index for index in result.evaluation.ranking if index in own][:MAX_PICTURES]
         self.side_by_side = [self._file(own[index]) for index in sorted(best)]
 
-    def attach(self, run: Any, index: int) -> None:
+    def attach_all(self, runs: dict[int, Any]) -> None:
+        """The winner's run waits for the picture of all, which is made meanwhile."""
+        with ThreadPoolExecutor(1) as pool:
+            tiled = pool.submit(tile, self.side_by_side) if len(self.side_by_side) > 1 else None
+            for index in sorted(runs, key=lambda index: index == self.training.winner):
+                self._attach(runs[index], index, tiled)
+
+    def _attach(self, run: Any, index: int, tiled: Future[bytes] | None) -> None:
         """Every run uses the same file names at its root, so the UI can set them side by side."""
         trial, run_id = self.training.trials[index], run.info.run_id
         if run.data.tags.get(_TAG) == self.version and self.client.list_artifacts(run_id):
@@ -60,10 +68,8 @@ class Artifacts:
             if index == self.training.winner:
                 for name in self.tables:
                     shutil.copyfile(self.folder / name, Path(scratch, name))
-                if len(self.side_by_side) > 1:
-                    tile(self.side_by_side).save(
-                        Path(scratch, "side_by_side.png"), compress_level=1
-                    )
+                if tiled:
+                    Path(scratch, "side_by_side.png").write_bytes(tiled.result())
             self.client.log_artifacts(run_id, scratch)
         if not trial.named:
             self._add_grid(run_id, trial.model)

@@ -1,8 +1,10 @@
 """Opening the MLflow store: created whole, by one process at a time, and mended after a move."""
 
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -40,6 +42,22 @@ def _uri(database: Path) -> str:
             f"This SQLAlchemy cannot open {database}. Run: pip install 'sqlalchemy>=2.1'"
         )
     return uri
+
+
+def _create_empty(database: Path) -> None:
+    """MLflow's migrations take seconds, so their result is kept beside the compiled code."""
+    from foldwise.tracking.private_mlflow import create_tables
+
+    kept = Path(__file__).with_name("__pycache__") / f"mlflow-{version('mlflow')}.db"
+    if kept.is_file():
+        shutil.copyfile(kept, database)
+        return
+    create_tables(_uri(database))
+    draft = kept.with_suffix(f".{os.getpid()}")
+    with suppress(OSError):  # An install may be read-only.
+        kept.parent.mkdir(exist_ok=True)
+        shutil.copyfile(database, draft)
+        draft.replace(kept)
 
 
 class Experiment(NamedTuple):
@@ -80,7 +98,7 @@ class Store:
         """Give a client. Meanwhile no other Foldwise process of this project is logging."""
         import mlflow
 
-        from foldwise.tracking.private_mlflow import create_tables, move_artifacts
+        from foldwise.tracking.private_mlflow import move_artifacts
 
         private = (self.database.parent if self.database else self.home) / ".foldwise"
         private.mkdir(parents=True, exist_ok=True)
@@ -89,7 +107,7 @@ class Store:
                 # A database whose creation was cut short is unusable, so it gets its name last.
                 for leftover in private.glob("new.db*"):
                     leftover.unlink()
-                create_tables(_uri(private / "new.db"))
+                _create_empty(private / "new.db")
                 (private / "new.db").replace(self.database)
             mlflow.set_tracking_uri(self.uri)
             client = mlflow.MlflowClient(self.uri)

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -10,13 +11,14 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import mlflow
+import numpy as np
 import pandas as pd
 from mlflow.entities import LoggedModelOutput, Metric
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
-from foldwise.core.dependencies import has_source, trace
+from foldwise.core.dependencies import Code, has_source, trace
 from foldwise.core.project import allow_local_imports
 from foldwise.core.versions import DISPATCHERS, LIBRARIES, PACKAGE, versions
 from foldwise.store.model_index import model_files, read_model_index
@@ -37,13 +39,15 @@ class Winner:
     inputs: list[str]
     foreign: list[str]
     holds_rows: bool
+    outputs: dict[str, str]
 
     @classmethod
     def of(cls, result: Result, folder: Path) -> Self:
         index = read_model_index(folder)
         family, inputs = index.winner, [column.name for column in result.schema.inputs]
         files, name = model_files(folder, family), result.winner.name
-        return cls(folder, name, files, inputs, index.foreign[family], index.holds_rows[family])
+        foreign, holds_rows = index.foreign[family], index.holds_rows[family]
+        return cls(folder, name, files, inputs, foreign, holds_rows, _outputs(result, index.labels))
 
     def without_source(self) -> list[str]:
         """Those of its classes that no other process can import."""
@@ -105,27 +109,35 @@ def _save(winner: Winner, scratch: Path) -> None:
         loader_module=_LOADER,
         data_path=str(bundle),
         code_paths=[str(scratch / f"{_LOADER}.py")],
-        signature=_signature(winner, bundle),
+        signature=_signature(winner),
         pip_requirements=_requirements(winner),
     )
 
 
+def served_code(foreign: Sequence[str] = ()) -> Code:
+    """All that a served model imports. The first call parses Foldwise's source, which is slow."""
+    return trace(["foldwise.api.serving", "foldwise.estimators", *foreign], DISPATCHERS)
+
+
 def _requirements(winner: Winner) -> list[str]:
-    code = trace(["foldwise.api.serving", "foldwise.estimators", *winner.foreign], DISPATCHERS)
+    code = served_code(winner.foreign)
     pinned = {name: number for name, number in versions().items() if name in LIBRARIES}
     pinned |= {library.name: library.version for library in code.distributions()}
     pinned["mlflow"] = version("mlflow")
     return [f"{name}=={number}" for name, number in sorted(pinned.items())]
 
 
-def _signature(winner: Winner, bundle: Path) -> ModelSignature:
-    """Inputs may be of any type: Foldwise reads them as it read the training table.
-
-    The outputs are those of the loaded model for no rows, so none of the user's is used.
-    """
-    answer = loader._load_pyfunc(str(bundle)).predict(pd.DataFrame(columns=winner.inputs))
-    outputs = [
-        ColSpec(_TYPES.get(dtype.kind, "string"), name) for name, dtype in answer.dtypes.items()
-    ]
+def _signature(winner: Winner) -> ModelSignature:
+    """Inputs may be of any type: Foldwise reads them as it read the training table."""
     inputs = [ColSpec(AnyType(), name) for name in winner.inputs]
+    outputs = [ColSpec(kind, name) for name, kind in winner.outputs.items()]
     return ModelSignature(Schema(inputs), Schema(outputs))
+
+
+def _outputs(result: Result, labels: list[Any]) -> dict[str, str]:
+    """The types of the served columns. Loading the model to see them would take seconds."""
+    classes = result.schema.classes
+    label = _TYPES.get(pd.Series(labels or classes).dtype.kind, "string") if classes else "double"
+    has_probabilities = np.isfinite(result.winner.scores.get("log_loss", [])).any()
+    chances = {f"p_{name}": "double" for name in classes if has_probabilities}
+    return {"prediction": label, **chances, "warning": "string"}

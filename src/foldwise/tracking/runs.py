@@ -30,9 +30,7 @@ def log_folder(
         if with_figures:
             rows_shown = rows_may_go or _is_shipped(result)
             kept += [] if rows_shown else ["the report with the figures that show rows"]
-            artifacts = Artifacts(client, result, folder, rows_shown)
-            for index, run in runs.items():
-                artifacts.attach(run, index)
+            Artifacts(client, result, folder, rows_shown).attach_all(runs)
         if not (model := find_model(client, winning)):
             winner = Winner.of(result, folder)
             if winner.holds_rows and not rows_may_go:

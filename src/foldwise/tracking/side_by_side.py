@@ -1,5 +1,6 @@
 """One picture of several candidates' figures, which MLflow's Compare page has no room for."""
 
+import io
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,8 +10,8 @@ from PIL import Image
 MAX_WIDTH = 3200
 
 
-def tile(files: Sequence[Path]) -> Image.Image:
-    """Set whole pictures in rows, so that each keeps its title and its key."""
+def tile(files: Sequence[Path]) -> bytes:
+    """Set whole pictures in the rows of one PNG, so that each keeps its title and its key."""
     pictures = []
     for file in files:
         with Image.open(file) as opened:
@@ -22,4 +23,5 @@ def tile(files: Sequence[Path]) -> Image.Image:
     sheet = Image.new("RGB", (columns * width, math.ceil(len(files) / columns) * height), "white")
     for place, picture in enumerate(pictures):
         sheet.paste(picture, (place % columns * width, place // columns * height))
-    return sheet
+    sheet.save(png := io.BytesIO(), "png", compress_level=1)
+    return png.getvalue()

@@ -10,7 +10,6 @@ import threading
 import warnings
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
 
@@ -41,6 +40,7 @@ def main() -> None:
     # An example would copy one of the user's rows into the logged model.
     warnings.filterwarnings("ignore", ".*An input example was not provided")
     from foldwise.tracking.flat_runs import log_run
+    from foldwise.tracking.logged_model import served_code
     from foldwise.tracking.runs import log_folder
 
     actions: dict[str, Callable[..., object]] = {
@@ -49,8 +49,7 @@ def main() -> None:
         "run": log_run,
     }
     opened, store = _attempt(lambda: Store(Path(sys.argv[1])).warmed_up())
-    # A model is loaded before it is logged, and this is the slow part of that.
-    import_module("foldwise.api.serving")
+    served_code()  # while there is nothing else to do
     gc.freeze()
     gc.enable()
     while True:

@@ -43,7 +43,9 @@ def coarse_axis(column: BinnedColumn, resolution: Resolution) -> TermAxis:
     else:
         ranks, kept = column.ranks, np.arange(knots)
         if resolution.by_value:
-            ranks = ranks + resolution.by_value * (0.5 + column.standard_values / RANK_SCALE - ranks)
+            ranks = ranks + resolution.by_value * (
+                0.5 + column.standard_values / RANK_SCALE - ranks
+            )
         if knots > resolution.knots:
             wanted = np.linspace(ranks[0], ranks[-1], resolution.knots)
             kept = np.unique(np.rint(np.interp(wanted, ranks, kept) + 1e-4).astype(np.intp))

@@ -55,7 +55,9 @@ def read_ensemble(text: str, start: np.ndarray, unit: float, typical: np.ndarray
     """
 
     def field(name: str, dtype: type = np.int64) -> np.ndarray:
-        return np.fromstring(" ".join(filter(None, re.findall(f"\n{name}=(.*)", text))), dtype, sep=" ")
+        return np.fromstring(
+            " ".join(filter(None, re.findall(f"\n{name}=(.*)", text))), dtype, sep=" "
+        )
 
     leaves, kind = field("num_leaves"), field("decision_type")
     splits = np.zeros(len(kind), SPLIT)

@@ -10,6 +10,7 @@ A ``fit_together`` runs in this order::
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from sklearn.base import BaseEstimator
 
@@ -19,6 +20,7 @@ from foldwise.core.sharing import LastQuery
 T = TypeVar("T")
 S = TypeVar("S", bound="SiblingEstimator")
 _LINKS = ("_last_query", "_shared")
+_PARAMETER_NAMES: WeakKeyDictionary[type, list[str]] = WeakKeyDictionary()
 
 
 class SiblingEstimator(BaseEstimator):
@@ -29,6 +31,21 @@ class SiblingEstimator(BaseEstimator):
 
     _last_query: LastQuery[Any] | None = None
     _shared: Any = None
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the parameters by name.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            Whether to add those of any parameter that is itself an estimator.
+        """
+        # scikit-learn reads the signature anew each time, which takes longer than a small fit.
+        if (names := _PARAMETER_NAMES.get(type(self))) is None:
+            names = _PARAMETER_NAMES[type(self)] = list(super().get_params(deep=False))
+        params = {name: getattr(self, name) for name in names}
+        is_nested = deep and any(hasattr(value, "get_params") for value in params.values())
+        return dict(super().get_params()) if is_nested else params
 
     def _once_per_query(self, X: Any, compute: Callable[[], T]) -> T:
         """Return ``compute()``, or what a sibling has just computed for the same rows."""

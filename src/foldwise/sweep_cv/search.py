@@ -1,5 +1,6 @@
 """``GridSearchCV`` on Foldwise's sweep engine."""
 
+import math
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -224,7 +225,9 @@ class SweepCV(GridSearchCV):
         )
         # Tasks under way are waited for, so that none runs on beside scikit-learn's search.
         wanted = takewhile(lambda _: not reasons, tasks)
-        for fold, outcome in self._run(wanted, given):
+        for fold, outcome in self._run(
+            wanted, sum(len(_parts(steps)) for steps in plan) * len(splits), given
+        ):
             if isinstance(outcome, str):
                 reasons.append(outcome)
             elif not all(map(np.array_equal, random.get_state(), seed)):
@@ -237,12 +240,15 @@ class SweepCV(GridSearchCV):
         return found, reasons[0] if reasons else ""
 
     def _run(
-        self, tasks: Iterable[tuple[int, Work]], given: SweepInput
+        self, tasks: Iterable[tuple[int, Work]], count: int, given: SweepInput
     ) -> Iterator[tuple[int, Any]]:
         workers = joblib.effective_n_jobs(self.n_jobs)
         if workers == 1:
             yield from ((fold, work(given)) for fold, work in tasks)
             return
+        if count > workers == joblib.cpu_count():
+            # Five folds on two cores: three threads leave no core idle during the last.
+            workers = math.ceil(count / (count // workers))
         options = EngineOptions(jobs=workers, memory_mb=max(1, int(get_config()["working_memory"])))
         with open_engine(options, given, warn=True) as engine:
             yield from engine.run(tasks)

@@ -134,8 +134,10 @@ def evaluate(recurrence: np.ndarray, X: np.ndarray) -> np.ndarray:
     values = np.empty((count_terms(n_features, degree), len(X)))
     values[0] = 1
     if degree == 1:
-        np.subtract(X.T, recurrence[0].T, out=values[1:])
-        values[1:] *= recurrence[2].T
+        values[1:] = X.T
+        if recurrence[0].any() or (recurrence[2] != 1).any():
+            values[1:] -= recurrence[0].T
+            values[1:] *= recurrence[2].T
         return values
     x = np.ascontiguousarray(X.T)
     levels = climb(recurrence, np.ones_like(x), lambda p, shift: (x - shift) * p)

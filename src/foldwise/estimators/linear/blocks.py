@@ -6,6 +6,7 @@ from copy import copy
 import numpy as np
 
 BLOCK_CELLS = 2**19
+SCRATCH_CELLS = 2**18  # larger scratch arrays get fresh pages from the system each time
 KEPT_CELLS = 2**25 + 2**24  # 400 MB
 
 
@@ -28,6 +29,10 @@ class Blocks:
         blocks = map(self._make, self._slices) if self._kept is None else self._kept
         return zip(self._slices, blocks, strict=True)
 
+    @property
+    def scratch_rows(self) -> int:
+        return max(1024, SCRATCH_CELLS // max(self.width, 1))
+
     def pieces(self, step: int) -> Iterator[tuple[slice, np.ndarray]]:
         """Iterate in parts of at most ``step`` rows, for work that takes much memory a row."""
         for rows, block in self:
@@ -35,11 +40,15 @@ class Blocks:
                 part = block[:, start : start + step]
                 yield slice(rows.start + start, rows.start + start + part.shape[1]), part
 
+    def changed(self, width: int, change: Callable[[np.ndarray], np.ndarray]) -> "Blocks":
+        """Apply ``change`` to each block. If it overwrites them, use only the result."""
+        other = copy(self)
+        other.width, other._make = width, lambda rows: change(self._make(rows))
+        other._kept = self._kept and [change(block) for block in self._kept]
+        return other
+
     def select(self, terms: np.ndarray) -> "Blocks":
-        part = copy(self)
-        part.width, part._make = len(terms), lambda rows: self._make(rows)[terms]
-        part._kept = self._kept and [block[terms] for block in self._kept]
-        return part
+        return self.changed(len(terms), lambda block: block[terms])
 
     def combine(self, weights: np.ndarray) -> np.ndarray:
         """Return the weighted sums of the leading terms, with the rows along the last axis."""

@@ -98,7 +98,8 @@ class Cost:
         spans = [slice(*pair) for pair in pairwise(edges)]
         hessian = np.zeros((len(position), len(position)))
         within = [hessian[span, span].copy() for span in spans]
-        for rows, block in self.blocks.pieces(_ROWS_AT_ONCE if len(weights) > 1 else self._step):
+        step = _ROWS_AT_ONCE if len(weights) > 1 else self.blocks.scratch_rows
+        for rows, block in self.blocks.pieces(step):
             own, mixed = self.likelihood.curvature(weights @ block, rows, expected)
             for square, free, root in zip(within, self.free, np.sqrt(own), strict=True):
                 weighted = (block if len(square) == len(block) else block[free]) * root

@@ -25,22 +25,21 @@ class Standardised:
 
     def __init__(self, training: WeightedRows, degree: int, intercept: bool) -> None:
         X = training.X
-        recurrence = plain_powers(degree, X.shape[1])
-        terms = expand(recurrence, X, keep=False)
+        with np.errstate(over="ignore", invalid="ignore"):
+            terms = expand(plain_powers(degree, X.shape[1]), X, keep=True)
         self._center, spread = _moments(terms, training.relative_weights, intercept)
         self._center[0], spread[0] = 0, intercept
         self._live = live = np.flatnonzero(spread > 4 * EPS * np.abs(self._center))
         self._gain = 1 / spread[live]
         self.penalised = self._gain * (live > 0)
 
-        def standardise(rows: slice) -> np.ndarray:
-            block = evaluate(recurrence, X[rows])
+        def standardise(block: np.ndarray) -> np.ndarray:
             block = block if len(live) == len(block) else block[live]
             block -= self._center[live, None]
             block *= self._gain[:, None]
             return block
 
-        self.blocks = Blocks(len(X), len(live), standardise)
+        self.blocks = terms.changed(len(live), standardise)
 
     def coefficients(self, weights: np.ndarray) -> np.ndarray:
         coefficients = np.zeros((len(weights), len(self._center)))
@@ -53,12 +52,12 @@ def _moments(terms: Blocks, weights: np.ndarray, centred: bool) -> tuple[np.ndar
     """One pass, measured from the first row so that a large mean cannot swamp the spread."""
     origin, sums, squares = np.zeros((3, terms.width))
     with np.errstate(over="ignore", invalid="ignore"):
-        for rows, block in terms:
+        for rows, block in terms.pieces(terms.scratch_rows):
             if centred and rows.start == 0:
                 origin = block[:, 0].copy()
-            block -= origin[:, None]
-            sums += block @ weights[rows] * centred
-            squares += np.square(block, out=block) @ weights[rows]
+            apart = block - origin[:, None]
+            sums += apart @ weights[rows] * centred
+            squares += np.square(apart, out=apart) @ weights[rows]
     mean = sums / terms.n_rows
     variance = require_finite(squares) / terms.n_rows - mean**2
     return origin + mean, np.sqrt(np.maximum(variance, 0))

@@ -9,7 +9,7 @@ import numpy as np
 from foldwise.core.private_sklearn import Interval
 from foldwise.estimators.linear.base import LinearModel
 from foldwise.estimators.linear.basis import EPS, evaluate, plain_powers
-from foldwise.estimators.linear.cost import Cost, Penalty
+from foldwise.estimators.linear.cost import Cost, Penalty, Point
 from foldwise.estimators.linear.design import Compressed, Design, Standardised, Whitened
 from foldwise.estimators.linear.likelihoods import Likelihood
 from foldwise.estimators.linear.rows import WeightedRows
@@ -32,12 +32,20 @@ from foldwise.estimators.linear.uncertainty import (
 from foldwise.estimators.siblings import link_siblings
 
 _TOL = 1e-6
+_FEWEST_OPTIMA, _MOST_OPTIMA = 4, 6
 _FLAT = 1e-14  # per row: the most curvature that an endless direction keeps at that tolerance
 _MOST_ROUNDING = 1e-5  # in a row's score
 _LOST_DIGITS = (
     "The fit did not converge: its coefficients cancel beyond the precision of the arithmetic. "
     "Standardise the columns, lower the degree, or strengthen the penalty."
 )
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _extrapolate(places: np.ndarray, values: np.ndarray, place: float) -> np.ndarray:
+    """Lagrange's polynomial through the lines of ``values``."""
+    apart = places[:, None] - places + np.diag(place - places)
+    return ((place - places) / apart).prod(axis=1) @ values
 
 
 class PenaltyPath:
@@ -53,10 +61,11 @@ class PenaltyPath:
         self._penalised = np.broadcast_to(design.penalised, free.shape)[free]
         self.point = self.cost.at(np.zeros(len(self._penalised)))
         self._model: QuadraticModel | None = None
+        self._optima: dict[float, np.ndarray] = {}
 
     def restart(self, likelihood: Likelihood, position: np.ndarray) -> None:
         self.cost.likelihood = likelihood
-        self.point = self.cost.at(position)
+        self.point, self._optima = self.cost.at(position), {}
 
     def descend(
         self, strength: float, l1_ratio: float, solver: str, tol: float, max_iter: int | None
@@ -64,7 +73,9 @@ class PenaltyPath:
         penalty = Penalty(
             strength * l1_ratio * self._penalised, strength * (1 - l1_ratio) * self._penalised**2
         )
-        start = (self.cost, penalty, self.point)
+        is_smooth = strength > 0 and not l1_ratio and solver == "auto"
+        place = self._place(strength) if is_smooth else np.nan
+        start = (self.cost, penalty, self._foreseen(place, penalty) if is_smooth else self.point)
         if solver == "gd":
             descent = gradient_descent(*start, tol, max_iter)
         elif solver == "tnc":
@@ -72,7 +83,27 @@ class PenaltyPath:
         else:
             descent = quickest(*start, self._model, tol, max_iter)
         self.point, self._model = descent.last, descent.model
+        if is_smooth and descent.step is not None:
+            self._optima[place] = self.point.position + descent.step
         return descent
+
+    def _place(self, strength: float) -> float:
+        """Return the share by which an L2 penalty would shrink a typical coefficient."""
+        pull = strength * float(self._penalised @ self._penalised) / max(self.cost.free.size, 1)
+        return pull / (pull + self.cost.likelihood.scale)
+
+    def _foreseen(self, place: float, penalty: Penalty) -> Point:
+        """Carry on the polynomial through the last optima. Often that needs no further step."""
+        if len(self._optima) < _FEWEST_OPTIMA or place in self._optima:
+            return self.point
+        places = np.array(list(self._optima)[-_MOST_OPTIMA:])
+        optima = np.array([self._optima[one] for one in places])
+        guess, rougher = (_extrapolate(places[n:], optima[n:], place) for n in (0, 1))
+        # A step of Newton's method would come about this near.
+        if not np.abs(guess - rougher).max() < 0.03 * np.abs(guess - optima[-1]).max():
+            return self.point
+        point = self.cost.at(guess)
+        return point if penalty.total(point) < penalty.total(self.point) else self.point
 
     def coefficients(self) -> np.ndarray:
         return self.design.coefficients(self.cost.weights(self.point.position))
@@ -181,5 +212,7 @@ class GeneralisedLinearModel(LinearModel):
 
     def _keeps_digits(self, training: WeightedRows) -> bool:
         """Say whether the optimum survives being written as coefficients of plain monomials."""
-        sizes = evaluate(plain_powers(self.degree, training.X.shape[1]), training.magnitudes[None])
+        sizes = np.append(1, training.magnitudes)
+        if self.degree > 1:
+            sizes = evaluate(plain_powers(self.degree, len(sizes) - 1), sizes[None, 1:])
         return bool(EPS * (np.abs(self._coefficients()) @ sizes).max() <= _MOST_ROUNDING)

@@ -11,6 +11,7 @@ from scipy.optimize import brentq
 from scipy.special import digamma, gammaln, log_softmax, softmax, xlogy
 
 Curvature = tuple[np.ndarray, np.ndarray | None]
+_FACTORS, _MANY_ROWS = 16, 2_000
 
 
 class Likelihood(Protocol):
@@ -39,23 +40,34 @@ class BinomialLikelihood(_Classes):
     def __init__(self, positive: np.ndarray, weights: np.ndarray) -> None:
         super().__init__(1.0 - 2.0 * positive, weights)
         self._signed_weights = self._labels * weights
+        self._is_unweighted = bool((weights == 1).all())
 
     def cost(self, scores: np.ndarray, rows: slice) -> tuple[float, np.ndarray]:
+        wrongness, weights = scores[0] * self._labels[rows], self._weights[rows]
         # Beyond ±700 the exponential overflows or turns subnormal, and the cost is linear or nil.
-        wrongness = scores[0] * self._labels[rows]
-        bounded = np.clip(wrongness, -700, 700)
-        odds = np.exp(bounded)
-        totals = 1 + odds
-        costs = np.log(totals)  # log1p takes three times as long, for digits that a sum would lose
-        if wrongness.max() > 700:
-            costs += np.maximum(wrongness - 700, 0)
+        highest = wrongness.max()
+        odds = np.exp(wrongness.clip(-700, 700))
+        totals = 1 + odds  # log1p takes three times as long, for digits that a sum would lose
+        if len(odds) > _MANY_ROWS and self._is_unweighted and highest < 700 / _FACTORS:
+            cost = _sum_of_logs(totals)
+        else:
+            cost = float(np.log(totals) @ weights)
+        if highest > 700:
+            cost += float(np.maximum(wrongness - 700, 0) @ weights)
         odds /= totals
         odds *= self._signed_weights[rows]
-        return float(costs @ self._weights[rows]), odds[None]
+        return cost, odds[None]
 
     def curvature(self, scores: np.ndarray, rows: slice, expected: bool) -> Curvature:
         odds = np.exp(-np.minimum(np.abs(scores), 200))
         return self._weights[rows] * odds / (1 + odds) ** 2, None
+
+
+def _sum_of_logs(values: np.ndarray) -> float:
+    """Multiply a few at a time first, since a logarithm costs as much as many products."""
+    whole = len(values) - len(values) % _FACTORS
+    products = values[:whole].reshape(_FACTORS, -1).prod(axis=0)
+    return float(np.log(products).sum() + np.log(values[whole:].prod()))
 
 
 class MultinomialLikelihood(_Classes):
@@ -132,8 +144,11 @@ class NegativeBinomial:
         means, weights = np.exp(log_means), self.counts.weights[rows]
         excess = means - y
         if np.isinf(theta := self.theta):
-            costs = y * (self.counts.log_y[rows] - log_means) + excess
-            return float(weights @ costs), (weights * excess)[None]
+            costs = np.subtract(self.counts.log_y[rows], log_means, out=log_means)
+            costs *= y
+            costs += excess
+            excess *= weights
+            return float(weights @ costs), excess[None]
         # In this form no two large numbers cancel, whether the counts are huge or θ is.
         costs = y * (np.log1p(theta / (means + 1e-200)) - np.log1p(theta / (y + 1e-200)))
         costs += theta * np.log1p(excess / (y + theta))
@@ -142,6 +157,8 @@ class NegativeBinomial:
     def curvature(self, scores: np.ndarray, rows: slice, expected: bool) -> Curvature:
         means = np.exp(scores + self.counts.offset[rows])
         y = means if expected else self.counts.y[rows]
+        if np.isinf(self.theta):
+            return self.counts.weights[rows] * means, None
         bend = means * (1 + y / self.theta) / (1 + means / self.theta) ** 2
         return self.counts.weights[rows] * bend, None
 

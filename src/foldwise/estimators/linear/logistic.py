@@ -264,7 +264,7 @@ class LogisticClassifier(ClassifierMixin, GeneralisedLinearModel):
 
     def _probabilities(self, scores: np.ndarray) -> np.ndarray:
         if scores.ndim == 1:
-            return expit(np.multiply.outer(scores, [-1, 1]))
+            return expit(np.stack([-scores, scores])).T
         return softmax(scores if self._is_multinomial() else log_expit(scores), axis=1)
 
     def coefficient_table(

@@ -23,12 +23,16 @@ _CHEAP_HESSIAN = 300_000  # rows × unknowns², below which a fresh one beats a 
 
 
 class Descent(NamedTuple):
-    """Where a solver ended, and the penalised cost at each of its iterations."""
+    """Where a solver ended, and the penalised cost at each of its iterations.
+
+    ``step`` is the one that Newton's method would have taken next.
+    """
 
     last: Point
     curve: list[float]
     converged: bool
     model: QuadraticModel | None = None
+    step: np.ndarray | None = None
 
 
 def _improves(cost: Cost, new: float, old: float, promised: float) -> bool:
@@ -111,11 +115,12 @@ def newton(
         near = decrement <= tol**2 * scale and _is_flat(cost, penalty, point, tol)
         stalled = not stale and decrement >= previous  # rounding allows no more
         if near and (decrement <= aim**2 * scale or stalled):
-            return Descent(point, curve, True, model if reuse else None)
+            return Descent(point, curve, True, model if reuse else None, step)
         if len(curve) > limit:
             return Descent(point, curve, near)
         trial = None
-        if not stale or decrement < too_slow * previous:
+        pace = decrement / previous
+        if not stale or pace < too_slow or (pace < 0.25 and decrement * pace**2 < aim**2 * scale):
             trial = _backtrack(cost, penalty, point, step, decrement, 1 if stale else _HALVINGS)
         if trial is not None:
             model = model if reuse and model.learn(point, trial) else None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
+from scipy.linalg.blas import daxpy, ddot
 
 from foldwise.estimators.linear.cost import Cost, Penalty, Point
 from foldwise.estimators.linear.quadratic import factor_damped, minimise_with_l1, solve_factored
@@ -17,13 +18,14 @@ def solve_corrected(
     solve: Callable[[np.ndarray], np.ndarray], history: Sequence[Secant], slope: np.ndarray
 ) -> np.ndarray:
     """Apply an inverse Hessian, corrected by the steps taken: the two loops of L-BFGS."""
-    shares = []
+    # NumPy would give up the GIL for each of these short products, and wait to get it back.
+    shares, slope = [], slope.copy()
     for move, change, seen in reversed(history):
-        shares.append(move @ slope / seen)
-        slope = slope - shares[-1] * change
+        shares.append(ddot(move, slope) / seen)
+        slope = daxpy(change, slope, a=-shares[-1])
     solution = solve(slope)
     for move, change, seen in history:
-        solution += (shares.pop() - change @ solution / seen) * move
+        solution = daxpy(move, solution, a=shares.pop() - ddot(change, solution) / seen)
     return solution
 
 
@@ -42,7 +44,7 @@ class QuadraticModel:
         added = penalty.l2 - self._penalty.l2
         for move, change, _ in self._history[-_REMEMBERED:]:
             change = (change * self._scale + added * move) / scale
-            if (seen := float(move @ change)) > 0:
+            if (seen := ddot(move, change)) > 0:
                 model._history.append((move, change, seen))
         return model
 

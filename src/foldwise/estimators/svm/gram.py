@@ -177,7 +177,15 @@ def add_rows(
     matrix: np.ndarray, rows: np.ndarray, weights: np.ndarray, total: np.ndarray
 ) -> np.ndarray:
     """Add weighted rows of a matrix to a double-precision total."""
-    for place in range(len(rows)):
+    # Four rows to a visit of the total, added in the same order as one by one.
+    in_fours = len(rows) - len(rows) % 4
+    for place in range(0, in_fours, 4):
+        a, b, c, d = rows[place], rows[place + 1], rows[place + 2], rows[place + 3]
+        first, second, third, fourth = matrix[a], matrix[b], matrix[c], matrix[d]
+        p, q, r, s = weights[place], weights[place + 1], weights[place + 2], weights[place + 3]
+        for at in range(len(total)):
+            total[at] = total[at] + p * first[at] + q * second[at] + r * third[at] + s * fourth[at]
+    for place in range(in_fours, len(rows)):
         row, weight = matrix[rows[place]], weights[place]
         for column in range(len(total)):
             total[column] += weight * row[column]

@@ -11,7 +11,7 @@ from PIL import Image
 from presentation.made_up import AWKWARD, LONG, made_up, tree, trial, with_evaluation, with_training
 
 from foldwise.core.records import ModelSummary
-from foldwise.drawing import style
+from foldwise.drawing import label, style
 from foldwise.drawing.fonts import LATIN, fonts_for
 from foldwise.drawing.label import Label
 from foldwise.drawing.sheet import NARROW
@@ -38,7 +38,13 @@ def written(monkeypatch):
         lines.append(text)
         draw_text(renderer, gc, x, y, text, font, angle, ismath, mtext)
 
+    def record_outline(text, *alignment):
+        lines.extend(text.split("\n"))
+        return outline(text, *alignment)
+
+    outline = label._outline
     monkeypatch.setattr(RendererAgg, "draw_text", record)
+    monkeypatch.setattr(label, "_outline", record_outline)
     return lines
 
 

@@ -81,3 +81,12 @@ def test_the_blend_can_be_asked_for_and_nested_cv_repeats_the_whole_search():
     result = foldwise.compare(table(60, "a * b"), "y", overrides=only)
     assert (result.metrics["winner"], result.metrics["assessment"]) == ("blend", "nested")
     assert set(result.leaderboard.role) == {"winner", "yardstick", "baseline"}
+
+
+@pytest.mark.parametrize(("formula", "noise"), [("a", 3), ("a * b * c + sin(3 * d)", 0.05)])
+def test_long_runs_are_fitted_only_while_more_rounds_help(formula, noise):
+    board = foldwise.compare(table(700, formula, noise), "y", models=["boosting"]).leaderboard
+    long_runs = board[board.name.str.contains("max_iter=700")]
+    assert len(long_runs) == 2
+    assert long_runs.note.str.contains("was not fitted").all() == (noise > 1)
+    assert ("max_iter=25 " in board.name[0] or "max_iter=50 " in board.name[0]) == (noise > 1)

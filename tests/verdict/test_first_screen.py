@@ -52,3 +52,24 @@ def test_constraints_and_subgroups_are_stated():
     assert "more of “tenure” can never raise its prediction" in result.verdict
     actual = (frame.Churn[frame.plan == "basic"] == "Yes").mean()
     assert f"for “basic” (actual share {actual:.0%})" in result.verdict
+
+
+def test_a_driver_that_another_column_settles_is_said_to():
+    generator = np.random.default_rng(0)
+    miles, wind = generator.uniform(size=(2, 300))
+    frame = pd.DataFrame({"miles": miles, "hours": miles + generator.normal(0, 0.05, 300)})
+    frame = frame.assign(wind=wind, y=miles + wind + generator.normal(0, 0.1, 300))
+    text = summary(foldwise.compare(frame, "y", models=["linear"]))
+    assert "But “miles” goes closely with “hours”. " in text
+    assert "goes closely" not in summary(
+        foldwise.compare(frame, "y", drop="hours", models=["linear"])
+    )
+
+
+def test_only_years_lose_their_separator():
+    generator = np.random.default_rng(0)
+    year, land = generator.integers(1990, 2000, 400), generator.integers(3, 9, 400) * 1000
+    frame = pd.DataFrame({"built": year, "land": land, "y": year + land / 1000})
+    text = summary(foldwise.compare(frame, "y", models=["linear"]))
+    assert "from 1990 to 1999," in text
+    assert "from 3,000 to 8,000," in text

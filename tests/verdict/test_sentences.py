@@ -33,6 +33,8 @@ def assert_consistent(result):
     error = board.cv_mean.map(stored.metric.error) / max(stored.metric.error(best.cv_mean), 1e-300)
     assert (error[board.standing == "as good"] <= 1 + stored.metric.margin + 1e-9).all()
     assert (sign * (board.cv_mean[board.standing == "worse"] - best.cv_mean) < 0).all()
+    steady = board[(board.role != "baseline") & ~board.unstable]
+    assert (error[steady.index][steady.standing == "worse"] > 1 + stored.metric.margin).all()
     contenders = board[board.role != "yardstick"]
     for word in ("as good", "undecided", "worse"):
         said = numbers(rf"# (?:is|are) {word}", text) or [0]
@@ -44,6 +46,10 @@ def assert_consistent(result):
         value, low, high = expected
         assert low <= value <= high
         assert value == pytest.approx(result.metrics["test"][metric], rel=1e-3)
+        if "judging by the test rows" in text and sign * winner.cv_mean < min(
+            sign * low, sign * high
+        ):
+            assert "may be easier than most" in text
     dummy = board[board.role == "baseline"]
     if "Nothing beats the dummy" in text:
         assert "worse" not in set(dummy.standing)
@@ -128,3 +134,8 @@ def test_shops_are_scored_both_as_known_and_as_new():
     result = foldwise.compare(frame, "y", models=["linear"])
     known, new = (float(value) for value in re.findall(r"expect ([\d.]+\d)", result.verdict))
     assert known < 1.2 < 2 < new
+
+
+def test_a_lucky_test_set_is_pointed_out(cli):
+    cli("run", "experiment=iris_logistic", "tracking=off")
+    assert "the test rows may be easier than most" in foldwise.Comparison("results").verdict

@@ -107,12 +107,14 @@ class Effect(Record):
     """The winner's mean prediction when one feature is set to each of ``values`` in every row.
 
     For classes it is the probability of ``label``. ``values`` are numbers, or a category's levels.
+    ``tied_to`` names another feature that all but settles this one.
     """
 
     feature: str
     values: list[float] | list[str]
     means: list[float]
     label: str | None = None
+    tied_to: str | None = None
 
 
 class HeldRows(Record):

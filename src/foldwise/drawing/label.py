@@ -26,7 +26,7 @@ _ALONG = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
 class Label(Text):
-    """It turns about its anchor, and is laid out as matplotlib would."""
+    """It turns about its anchor, and is laid out as matplotlib would, but for tall accents."""
 
     def __init__(self, x: float, y: float, text: str, **style: object) -> None:
         super().__init__(x, y, text, rotation_mode="anchor", clip_on=False, **style)  # type: ignore[arg-type]

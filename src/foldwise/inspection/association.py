@@ -1,4 +1,4 @@
-"""How much of the target each column explains on its own."""
+"""How much of the target, or of another column, each column explains on its own."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,7 @@ from foldwise.resampling.splitter import Splitter
 
 MAX_ROWS = 10_000
 MAX_BINS = 32
+TIED, MAX_CELLS = 0.75, 1_000_000
 
 
 def associations(splitter: Splitter, rows: np.ndarray) -> dict[str, float]:
@@ -22,6 +23,16 @@ def associations(splitter: Splitter, rows: np.ndarray) -> dict[str, float]:
             share = 1.0 if _separates(column.to_numpy(), y == 1) else share
         found[str(name)] = share
     return dict(sorted(found.items(), key=lambda item: -item[1]))
+
+
+def tied_column(splitter: Splitter, feature: str) -> str | None:
+    """The column that best explains this one, if it explains most of it."""
+    X = splitter.dataset.X
+    X = X.take(splitter.sample(np.arange(len(X)), min(MAX_ROWS, max(MAX_CELLS // X.shape[1], 200))))
+    own, is_category = X.pop(feature), splitter.dataset.X[feature].dtype == "category"
+    target = _bins(own) if is_category else own.rank().fillna(0).to_numpy()
+    shares = {str(name): _explained(_bins(one), target, is_category) for name, one in X.items()}
+    return max((n for n in shares if shares[n] >= TIED), key=shares.__getitem__, default=None)
 
 
 def _separates(values: np.ndarray, hit: np.ndarray) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.core.records import Effect
+from foldwise.inspection.association import tied_column
 from foldwise.workflow.fitting import Fitter
 from foldwise.workflow.model import Model
 
@@ -51,6 +52,7 @@ def effect(model: Model, feature: str, fitter: Fitter) -> Effect | None:
         values=np.array(values)[kept].tolist(),
         means=means[kept, shown].tolist(),
         label=label,
+        tied_to=tied_column(fitter.splitter, feature),
     )
 
 

@@ -13,9 +13,9 @@ from foldwise.io.names import Names
 from foldwise.metrics import Metric
 from foldwise.metrics.noise import Noise
 from foldwise.schema.labels import match_levels
-from foldwise.scoring.promise import with_interval
 from foldwise.scoring.records import Pairing
 from foldwise.verdict.contrasts import adjusted, gap
+from foldwise.verdict.intervals import with_interval
 
 
 def widest_schema(schemas: Sequence[Schema], folders: Sequence[str]) -> int:

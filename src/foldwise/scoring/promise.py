@@ -7,6 +7,7 @@ from foldwise.core.formatting import rounded
 from foldwise.core.records import Estimate
 from foldwise.metrics import Metric
 from foldwise.scoring.records import Outcome
+from foldwise.verdict.intervals import with_interval
 
 # Rows that cannot rule out this much more error, as a share of the promised, prove little.
 LOOSE = 0.5
@@ -76,10 +77,3 @@ def difference(one: Estimate, other: Estimate) -> Estimate:
         low=value - math.hypot(one.value - one.low, other.high - other.value),
         high=value + math.hypot(one.high - one.value, other.value - other.low),
     )
-
-
-def with_interval(estimate: Estimate) -> str:
-    value = rounded(estimate.value, 4)
-    if estimate.low is None or estimate.high is None:
-        return value
-    return f"{value} (95% interval {rounded(estimate.low)} to {rounded(estimate.high)})"

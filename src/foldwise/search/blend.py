@@ -16,8 +16,6 @@ MAX_MEMBERS, MAX_OF_A_FAMILY, STEPS = 5, 8, 20
 MAX_ROWS = 20_000
 # A member must lower the loss by this share to be worth its time in every prediction.
 MIN_GAIN = 0.0005
-# These can run far off between the training rows, where no fold sees it, and take a mean along.
-ERRATIC = ("polynomial",)
 Loss = Callable[[np.ndarray], np.ndarray]
 
 
@@ -30,7 +28,6 @@ def choose_blend(
         index
         for index, one in sorted(predictions.items())
         if trials[index].standing != "baseline"
-        and trials[index].model not in ERRATIC
         and (one.probabilities is not None or not is_classes)
     ]
     if not pool:

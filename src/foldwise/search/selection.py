@@ -153,7 +153,15 @@ class Selection:
         return list(range(count, len(self.trials)))
 
     def _blend(self) -> None:
-        found = choose_blend(self.trials, self.predictions, self.rows, self.metric)
+        # One that runs far off between the training rows, unseen by any fold, takes a mean along.
+        steady = {
+            index: prediction
+            for index, prediction in self.predictions.items()
+            if not getattr(
+                self.validation.candidates[index].workflow.estimator, "is_erratic", False
+            )
+        }
+        found = choose_blend(self.trials, steady, self.rows, self.metric)
         is_named = self.problem.blend == "named"
         if found is None or (len(found[0]) < 2 and not is_named):
             return

@@ -7,7 +7,7 @@ import numpy as np
 
 from foldwise.core.dataset import Schema
 from foldwise.core.formatting import rounded
-from foldwise.core.records import Estimate, Evaluation, Training, Trial
+from foldwise.core.records import Evaluation, Training, Trial
 from foldwise.core.splits import Splits
 from foldwise.metrics import Metric, ScoringInput, mean_and_std, score_all
 from foldwise.verdict.contrasts import LEVEL
@@ -59,14 +59,6 @@ class Case:
     def score(self, value: float) -> str:
         """As in the leaderboard."""
         return rounded(value, 4)
-
-    def with_interval(self, estimate: Estimate) -> str:
-        if estimate.low is None or estimate.high is None:
-            return self.score(estimate.value)
-        return (
-            f"{self.score(estimate.value)} (95% interval {self.score(estimate.low)} to "
-            f"{self.score(estimate.high)})"
-        )
 
     def label(self, position: int) -> str:
         return f"“{self.schema.classes[position]}”"

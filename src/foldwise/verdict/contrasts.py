@@ -40,7 +40,7 @@ class Gap:
             outcome = "better"
         elif self.high <= margin * self.base and not self.unstable:
             outcome = "as good"
-        elif differs or self.unstable:
+        elif (differs and self.value > margin * self.base) or self.unstable:
             outcome = "worse"
         excess = None
         if self.base > 0:
@@ -94,7 +94,7 @@ def _test(
         # Such a score is centred on each class of each fold, which hides much of the variance
         # where a fold has only a few clusters.
         size = len(np.unique(noise.cluster[noise.held.folds == noise.held.folds[0]]))
-        factor *= 1 / (1 - 2 / max(size, MIN_FOLD_CLUSTERS))
+        factor /= (1 - 2 / max(size, MIN_FOLD_CLUSTERS)) ** 2
     error = np.sqrt(factor * noise.variance(sums) + noise.unseen(metric))
     freedom = noise.count - 1
     margin = float(stdtrit(freedom, 1 - LEVEL / 2) * error)

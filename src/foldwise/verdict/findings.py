@@ -101,7 +101,7 @@ def _fit(case: Case) -> Iterator[str]:
 
 
 def _unstable(case: Case) -> Iterator[str]:
-    shown = {*case.training.best.values(), case.training.readable}
+    shown = {case.training.winner, case.training.readable}
     names = [
         case.trials[index].name
         for index, contrast in case.evaluation.contrasts.items()
@@ -154,7 +154,7 @@ def _grid_edges(case: Case) -> Iterator[str]:
 def _overdispersion(case: Case) -> Iterator[str]:
     summaries = case.training.summaries.values()
     found = [one.facts["dispersion"] for one in summaries if "dispersion" in one.facts]
-    if found and np.min(found) > OVERDISPERSED:
+    if found and np.min(found) > OVERDISPERSED and case.beats_guessing is not False:
         yield (
             f"The counts are overdispersed: they vary {min(found):.1f} times as much as a Poisson "
             "model allows, so its usual intervals are too narrow. For intervals, read the "

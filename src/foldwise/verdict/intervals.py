@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
+from foldwise.core.formatting import rounded
 from foldwise.core.prediction import Prediction
 from foldwise.core.records import Estimate
 from foldwise.metrics import METRICS, Metric
@@ -46,6 +47,14 @@ def estimate(
                 low, high = min(ends), max(ends)
             found[metric.name] = Estimate(value=value, low=low, high=high)
     return found
+
+
+def with_interval(estimate: Estimate) -> str:
+    """For a sentence, with the digits of the leaderboard."""
+    value = rounded(estimate.value, 4)
+    if estimate.low is None or estimate.high is None:
+        return value
+    return f"{value} (95% interval {rounded(estimate.low, 4)} to {rounded(estimate.high, 4)})"
 
 
 def _interval(metric: Metric, value: float, sums: np.ndarray, noise: Noise) -> tuple[float, float]:

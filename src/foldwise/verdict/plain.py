@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foldwise.core.formatting import percent, rounded
+from foldwise.core.formatting import joined, percent, rounded
 from foldwise.core.records import Effect
 from foldwise.verdict.case import Case
 
@@ -14,6 +14,7 @@ MAX_REVERSAL = 0.2
 # A curve with less than this share of the widest one's range is no driver.
 MIN_SWING = 0.1
 FEW_ROWS = 100
+YEARS = frozenset(range(1000, 2200))
 
 
 def summary(case: Case) -> list[str]:
@@ -23,11 +24,13 @@ def summary(case: Case) -> list[str]:
         )
     drivers = [] if case.beats_guessing is False else case.training.effects[:MAX_DRIVERS]
     least = MIN_SWING * max((np.ptp(one.means) for one in drivers), default=0)
+    drivers = [one for one in drivers if np.ptp(one.means) >= least and _direction(case, one)]
     return [
         _advice(case),
         *_performance(case),
         *_doubt(case),
-        *(s for one in drivers if np.ptp(one.means) >= least for s in _direction(case, one)),
+        *(_direction(case, one) for one in drivers),
+        *_tied_columns(drivers),
         *_readable_twin(case),
     ]
 
@@ -57,7 +60,7 @@ def _performance(case: Case) -> Iterator[str]:
     scores, schema = case.expected, case.schema
     where = "On new rows" if case.evaluation.test else "On held-out rows"
     if reading := case.evaluation.alternative and case.splits.alternative:
-        where = f"For {reading.usual}"
+        where = f"For {reading.usual},"
     if not schema.classes:
         guess = "the average rate" if schema.named("exposure") else "the average"
         yield (
@@ -88,13 +91,25 @@ def _performance(case: Case) -> Iterator[str]:
 
 
 def _doubt(case: Case) -> Iterator[str]:
-    rows, found = len(np.unique(case.training.held_out.rows)), case.evaluation.test
-    score = found.get(case.metric.name)
-    if rows < FEW_ROWS and score and score.low is not None and score.high is not None:
-        yield (
-            f"Those figures rest on only {rows} rows and could be far off: the {case.metric.title} "
-            f"may be anything from {rounded(score.low, 2)} to {rounded(score.high, 2)}."
-        )
+    """The ranges of the figures that were just given."""
+    rows, schema = len(np.unique(case.training.held_out.rows)), case.schema
+    quoted = {"mae": "the typical error"}
+    if schema.positive is not None:
+        quoted = {"recall": "those found", "precision": "the right flags"}
+    elif schema.classes:
+        quoted = {"accuracy": "the right answers"}
+    ranges = []
+    for name, words in quoted.items():
+        found = case.evaluation.test.get(name)
+        if found and found.low is not None and found.high is not None:
+            low, high = (
+                _hundred(end) if schema.classes else rounded(end, 2)
+                for end in (found.low, found.high)
+            )
+            ranges.append(f"{words} may be anything from {low} to {high}")
+    if rows < FEW_ROWS and ranges:
+        doubts = ", and ".join(ranges)
+        yield f"Those figures rest on only {rows} rows and could be far off: {doubts}."
 
 
 def _readable_twin(case: Case) -> Iterator[str]:
@@ -104,7 +119,21 @@ def _readable_twin(case: Case) -> Iterator[str]:
         yield f"If people must read the model, {case.trials[readable].name} is as good."
 
 
-def _direction(case: Case, effect: Effect) -> Iterator[str]:
+def _tied_columns(drivers: list[Effect]) -> Iterator[str]:
+    pairs: dict[frozenset[str], str] = {}
+    for one in drivers:
+        if one.tied_to:
+            words = f"“{one.feature}” goes closely with “{one.tied_to}”"
+            pairs.setdefault(frozenset((one.feature, one.tied_to)), words)
+    if pairs:
+        yield (
+            f"But {joined(list(pairs.values()))}. Few rows show one changing without the other, "
+            "so do not rely on the effect of either alone."
+        )
+
+
+def _direction(case: Case, effect: Effect) -> str:
+    """It is empty if the effect is too small to show."""
     means, values = np.array(effect.means), effect.values
     what = (
         f"the chance that “{case.schema.target}” is “{effect.label}”"
@@ -119,10 +148,12 @@ def _direction(case: Case, effect: Effect) -> Iterator[str]:
     def mean(place: int) -> str:
         return percent(means[place]) if effect.label else rounded(means[place], digits)
 
+    are_years = all(one in YEARS for one in values)
+
     def value(place: int) -> str:
         found = values[place]
-        if not isinstance(found, str) and found % 1 == 0 and 1000 <= found < 10_000:
-            return f"{found:.0f}"  # Perhaps a year.
+        if are_years:
+            return f"{found:.0f}"
         return (
             f"“{found}”"
             if isinstance(found, str)
@@ -130,16 +161,15 @@ def _direction(case: Case, effect: Effect) -> Iterator[str]:
         )
 
     if mean(low) == mean(high):
-        return
+        return ""
     steps = np.diff(means)
     back = min(steps.clip(0).sum(), -steps.clip(None, 0).sum())
     if isinstance(values[0], str) or back > MAX_REVERSAL * np.ptp(means):
-        yield (
+        return (
             f"By “{effect.feature}”, {what} is highest at {value(high)} ({mean(high)}) and lowest "
             f"at {value(low)} ({mean(low)})."
         )
-    else:
-        yield (
-            f"As “{effect.feature}” rises from {value(0)} to {value(-1)}, {what} "
-            f"{'rises' if means[-1] > means[0] else 'falls'} from {mean(0)} to {mean(-1)}."
-        )
+    return (
+        f"As “{effect.feature}” rises from {value(0)} to {value(-1)}, {what} "
+        f"{'rises' if means[-1] > means[0] else 'falls'} from {mean(0)} to {mean(-1)}."
+    )

@@ -10,6 +10,7 @@ from foldwise.core.records import Contrast
 from foldwise.core.splits import TEST, Splits
 from foldwise.search.select import contenders
 from foldwise.verdict.case import Case
+from foldwise.verdict.intervals import with_interval
 from foldwise.verdict.subgroups import subgroup_sentences
 
 _GOALS = {
@@ -102,9 +103,17 @@ def _performance(case: Case) -> Iterator[str]:
     }[splits.assessment]
     reading, other = splits.alternative, case.evaluation.alternative
     lead = f"For {reading.usual}," if reading and other else "On new rows"
-    yield f"{lead} expect {case.with_interval(test)}, {basis}."
+    yield f"{lead} expect {with_interval(test)}, {basis}."
     if reading and other:
-        yield f"For {reading.label}, expect {case.with_interval(other)}."
+        yield f"For {reading.label}, expect {with_interval(other)}."
+    cv = case.cv(case.training.winner)
+    if splits.assessment == "test" and test.low is not None and test.high is not None:
+        easier = case.metric.sign * (test.value - cv) > 0
+        if easier and not test.low <= cv <= test.high:
+            yield (
+                f"But cross-validation, at {case.score(cv)}, is worse than all of that interval: "
+                "the test rows may be easier than most."
+            )
     if test.low is None:
         count = len(np.unique(case.training.held_out.clusters))
         yield (
@@ -132,7 +141,7 @@ def _rivals(case: Case) -> Iterator[str]:
         if outcomes[key]
     ]
     if dropped := outcomes["dropped"]:
-        parts.append(f"{dropped} {'was' if dropped == 1 else 'were'} dropped early as hopeless")
+        parts.append(f"{dropped} {'was' if dropped == 1 else 'were'} dropped early")
     if rest := outcomes["ok"] + outcomes["not converged"]:
         parts.append(f"{rest} ranked too low to be compared row by row")
     if parts:
@@ -219,7 +228,7 @@ def _decision(case: Case) -> Iterator[str]:
         if rule.costs and (cost := case.evaluation.test.get("cost")):
             share = case.held.support[positive]
             yield (
-                f"Expect a cost of {case.with_interval(cost)} a row, against "
+                f"Expect a cost of {with_interval(cost)} a row, against "
                 f"{case.score(share * rule.costs[1])} for flagging none and "
                 f"{case.score((1 - share) * rule.costs[0])} for flagging all."
             )

@@ -43,6 +43,11 @@ class LinearModel(SiblingEstimator):
     intercept_: Any
     uncertainty_: Uncertainty
 
+    @property
+    def is_erratic(self) -> bool:
+        """Whether it can run far off between the training rows, as a polynomial can."""
+        return self.degree > 1
+
     def coefficient_table(
         self, naming: Naming | None = None, level: float = 0.95
     ) -> "pd.DataFrame":

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import shutil
+import sys
 import zipfile
 
 import numpy as np
@@ -11,7 +12,7 @@ import pytest
 import skops.io
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils import Bunch
-from support import ROOT, customers
+from support import ROOT, customers, shell
 
 import foldwise
 from foldwise.core.hashing import hash_file
@@ -96,6 +97,19 @@ def test_only_listed_types_are_built_even_of_scikit_learns():
     for thing, name in ((os.getcwd, "getcwd"), (Parallel.__new__(Parallel), "Parallel")):
         with pytest.raises(foldwise.FoldwiseError, match=rf"does not know: [\w.]+{name}"):
             foreign.load(skops.io.dumps(thing), ())
+
+
+def test_a_command_leaves_skops_its_own_list_of_trusted_types(here):
+    """skops makes that list on its first import, so this needs a fresh process."""
+    stored = ROOT / "tests/fixtures/format-1/forest"
+    script = (
+        "import sys; from foldwise.cli import run; assert run(sys.argv[1:]) == 0;"
+        "assert 'skops.io' in sys.modules; import skops.io as io;"
+        "from sklearn.naive_bayes import GaussianNB;"
+        "print(io.get_untrusted_types(data=io.dumps(GaussianNB())))"
+    )
+    said = shell(sys.executable, "-c", script, "predict", stored, f"{stored}-rows.csv", cwd=here)
+    assert said.splitlines()[-1] == "[]"
 
 
 def test_another_packages_model_loads_only_while_it_predicts_the_same(cli, monkeypatch):

@@ -198,7 +198,8 @@ CLASSES = {"X": WINE[0][::2, :3], "y": WINE[1][::2]}
 CASES = {
     "a subclass that overrides fit": case(LogTarget(), ALPHAS, False),
     "that subclass in a pipeline": case(scaled(LogTarget()), STEP_ALPHAS, True),
-    "a Pipeline subclass": case(Clipping(scaled(OLS).steps), STEP_ALPHAS, False),
+    # Pipeline.score never calls Pipeline.predict, but a named scorer does.
+    "a Pipeline subclass": case(Clipping(scaled(OLS).steps), STEP_ALPHAS, False, scoring="r2"),
     "a pipeline as the last step": case(scaled(scaled(OLS)), {"model__model__alpha": [1, 9]}, True),
     "a pipeline of one step": case(Pipeline([("model", OLS)]), STEP_ALPHAS, True),
     "new steps": case(scaled(OLS), {"steps": [[("a", MinMaxScaler()), ("b", Ridge())]]}, False),
@@ -231,8 +232,13 @@ CASES = {
         OLS, ALPHAS, False, scoring=["r2", "accuracy"], refit="r2", error_score=-7
     ),
     "undefined scores": case(OLS, ALPHAS, True, cv=[(np.arange(80), np.array([85]))]),
-    "copy_X=False": case(scaled(Ridge(copy_X=False)), STEP_ALPHAS, False, return_train_score=True),
-    "copy_X in the grid": case(scaled(Ridge()), {"model__copy_X": [True, False]}, False),
+    # Ridge centres its rows in place, which would not show after a StandardScaler.
+    "copy_X=False": case(
+        after(MinMaxScaler(), Ridge(copy_X=False)), STEP_ALPHAS, False, return_train_score=True
+    ),
+    "copy_X in the grid": case(
+        after(MinMaxScaler(), Ridge()), {"model__copy_X": [False, True]}, False
+    ),
     "another library's estimator": case(Ridge(copy_X=False), ALPHAS, False),
     "a last step that writes to its rows": case(
         scaled(Vandal()), {"model__shift": [5, 9]}, True, refit=False
@@ -321,9 +327,10 @@ def test_awkward_searches_give_the_same_results_and_kinds_of_warning(name):
     assert len({getattr(search, "best_index_", None) for search in searches}) == 1
 
 
-def test_weights_under_metadata_routing():
+@pytest.mark.parametrize("estimator", [OLS, Ridge()], ids=str)
+def test_weights_under_metadata_routing(estimator):
     with config_context(enable_metadata_routing=True):
-        model = LeastSquaresRegressor().set_fit_request(sample_weight=True)
+        model = clone(estimator).set_fit_request(sample_weight=True)
         model.set_score_request(sample_weight=False)
         X, y = (part[:90] for part in DIABETES)
         ours, peer = (

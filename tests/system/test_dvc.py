@@ -38,6 +38,14 @@ def edit(path, old, new):
     path.write_text(text.replace(old, new), "utf-8")
 
 
+def add_own_model(project):
+    (project / "own_model.py").write_text(OWN_MODEL)
+    (project / "own_helper.py").write_text("ROWS = 1000\n")
+    (project / "conf/model/own.yaml").write_text(
+        "name: own\nestimator: {classification: own_model.Own}\n"
+    )
+
+
 def ran(output):
     """The real stages that ran: configure always does."""
     names = [line.split("'")[1] for line in output.splitlines() if line.startswith("Running stage")]
@@ -99,9 +107,13 @@ def test_each_stage_watches_its_source_its_templates_and_its_libraries(clone, tm
         seen.append(hashes())
         return [stage for stage in STAGES if seen[-1][stage] != seen[-2][stage]]
 
+    add_own_model(clone)
+    edit(clone / "conf/config.yaml", "model: all", "model: own")
     seen, source = [hashes()], clone / "src/foldwise"
+    assert affected(clone / "own_model.py", "\n") == ["train"]
     assert affected(next(source.glob("report/templates/*.html")), "\n") == ["plot"]
     assert "train" in affected(source / "core/prediction.py", "\n")
+    assert {"prepare", "train"} <= set(affected(source / "resampling/splits.py", "\n"))
     upgraded = tmp_path / "numpy-9.0.dist-info/METADATA"
     assert affected(upgraded, "Name: numpy\nVersion: 9.0\n") == list(STAGES)
 
@@ -127,11 +139,7 @@ def test_a_project_with_awkward_names_and_its_own_estimator(tmp_path):
     assert list(restored.predict(frame)) == list(foldwise.load(project / "results").predict(frame))
     assert ran(shell("dvc", "repro", cwd=other)) == []
 
-    (other / "own_model.py").write_text(OWN_MODEL)
-    (other / "own_helper.py").write_text("ROWS = 1000\n")
-    (other / "conf/model/own.yaml").write_text(
-        "name: own\nestimator: {classification: own_model.Own}\n"
-    )
+    add_own_model(other)
     shell("git", "add", ".", cwd=other)
     shell("dvc", "exp", "run", "-S", "model=own", "train", cwd=other)
     before = read_training(other / "results")[0].trials[0].scores

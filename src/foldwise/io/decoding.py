@@ -5,20 +5,24 @@ import gzip
 import re
 import zipfile
 from contextlib import ExitStack
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
-from chardet.registry import lookup_encoding
+from turbohtml.detect import Detection, detect
 
 from foldwise.core.errors import FoldwiseError
 from foldwise.io.cells import listed
 from foldwise.io.limits import LIMITS, check_limit
 
-_EXAMINED_BYTES = 1 << 23
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# What spreadsheets save. With rarer encodings in the running, a few accents are misjudged more.
-CODE_PAGES = (*(f"cp{n}" for n in (*range(1250, 1257), 932, 949)), "gb18030", "big5hkscs")
+_BLOCK_BYTES, _BLOCKS_EXAMINED = 1 << 20, 4
+# What spreadsheets save, by the detector's names and by Python's.
+_CODECS = {"utf-8": "utf-8", "utf-8-sig": "utf-8", "utf-16le": "utf-16", "utf-16be": "utf-16"}
+_CODECS |= {"gbk": "gb18030", "big5": "big5hkscs", "shift_jis": "cp932", "euc-kr": "cp949"}
+_CODECS |= {f"windows-{page}": f"cp{page}" for page in range(1250, 1257)}
+# The detector answers with its region's page unless another stands out. Given a Western region it
+# never finds Polish, and given none it reads £ as Ł. So the Baltic page stands in for the Western.
+_REGION, _CODECS["windows-1257"] = "lv", "cp1252"
 _NO_TABLE = re.compile(r"(?i)(?:^|/)(?:\.|__MACOSX|readme|licen[cs]e)|(?:/|\.md|\.pdf|\.names)$")
 
 
@@ -55,14 +59,12 @@ def find_encoding(stream: IO[bytes], setting: str | None, code_pages: tuple[str,
                 f"data.encoding cannot be {setting!r}. Use a name such as utf-8, cp1252 or gbk."
             ) from None
         return codecs.lookup(setting).name
-    pages = [page for page in code_pages if page not in _UNICODE and lookup_encoding(page)]
-    data, known = stream.read(_EXAMINED_BYTES + 1), (*_UNICODE, *(pages or CODE_PAGES))
+    pages = [page for page in code_pages if not page.startswith("utf")]
+    known = {"utf-8", "utf-16", *(pages or _CODECS.values())}
+    allowed = frozenset(name for name, page in _CODECS.items() if page in known)
+    # Blocks of plain ASCII say nothing, and judging code pages is slower than reading the table.
+    blocks = iter(lambda: stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES), b"")
+    data = b"".join(islice(filterfalse(bytes.isascii, blocks), _BLOCKS_EXAMINED))
     stream.seek(0)
-    found = chardet.detect(
-        data,
-        max_bytes=_EXAMINED_BYTES,
-        include_encodings=known,
-        no_match_encoding="utf-8",
-        compat_names=False,
-    )["encoding"]
-    return codecs.lookup("utf-8" if found is None or found == "ascii" else found).name
+    found = detect(data, Detection(allowed=allowed, tld=_REGION)).encoding
+    return _CODECS[found.lower()] if found else next(iter(pages), "utf-8")

@@ -55,7 +55,10 @@ def _read_head(stream: IO[Any]) -> list[str]:
     start = "".join(lines[:20])[:4000].lstrip()
     binary = len(_CONTROL.findall(start)) * 10 > len(start)
     if binary or re.match(r"(?i)<(\?xml|!doctype|html|table)|%PDF", start):
-        raise FoldwiseError("This is binary data, HTML, XML or PDF. Save the table as CSV.")
+        raise FoldwiseError(
+            "This is binary data, HTML, XML or PDF. Save the table as CSV. If it is UTF-16 with no "
+            "byte-order mark, set data.encoding=utf-16-le."
+        )
     return lines
 
 

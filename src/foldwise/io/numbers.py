@@ -18,7 +18,7 @@ from foldwise.io.cells import MISSING_WORDS, blank_out, encode, is_stored_number
 from foldwise.io.scan import Cell, Marks, Scan, first_cell
 
 _GAPS = " \xa0\u2009\u202f'’"
-# A file whose only accent is £ can pass for cp1250, which has Ł in its place.
+# Stored models may have been trained on £ read as cp1250, which has Ł in its place.
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£Ł¥￥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|元|zł|kr\.?)"
 _SHAPE = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−–])?\s*(?:(?P<currency>{_CURRENCY})\s*)?(?P<inner>[-−(])?"

@@ -128,6 +128,8 @@ def test_a_box_that_is_ticked_or_blank():
         ([98, 98, 99, 99, *(ROWS % 5 + 1)], [98, 99]),
         ([-9, -9, *(ROWS % 5 + 1)], [-9]),
         ([-200, -200, *(LEVELS * 20 - 400)], []),
+        ([-200, -200, *(ROWS * 31.5 + 600)], [-200]),
+        ([*[-200] * 40, *(ROWS * 31.5)], []),
         ([-100, -100, *LEVELS], []),
         ([-1, -1, *LEVELS], []),
         ([99, 99, *(LEVELS * 3)], []),
@@ -217,6 +219,7 @@ def test_labels_with_digits_are_labels(cells):
         "%Y-%m-%d_%H-%M-%S",
         "%Y-%m-%d-%H.%M.%S.000000",
         "%Y%m%dT%H%M%SZ",
+        "%Y%m%dT%H%M",
         "%d/%b/%Y:%H:%M:%S -0700",
         "%d%b%Y:%H:%M:%S",
         "%a %b %d %H:%M:%S PDT %Y",
@@ -229,6 +232,12 @@ def test_labels_with_digits_are_labels(cells):
 def test_timestamps_keep_their_own_clock(spelling):
     dates = pd.date_range("2023-12-25", periods=30, freq="131h")
     pd.testing.assert_frame_equal(load(dates.strftime(spelling)).X, load(dates).X)
+
+
+@pytest.mark.parametrize("spelling", ["%Y Q%q", "%YQ%q", "%Y-Q%q", "Q%q %Y"])
+def test_a_quarter_is_its_first_day(spelling):
+    quarters = pd.period_range("1981", periods=30, freq="Q")
+    pd.testing.assert_frame_equal(load(quarters.strftime(spelling)).X, load(quarters.start_time).X)
 
 
 def test_zones_in_new_rows():

@@ -29,6 +29,7 @@ _CLEAR_DAYS = [
         rf"{_NAME},?[- /](?P<y>\d{{4}})",
     )
 ]
+QUARTER = re.compile(r"(?i)(\d{4})[- /:]?q([1-4])$|q([1-4])[- /]?(\d{4})$")
 _COMPACT_DAY = re.compile(r"(?P<y>\d{4})(?P<m>\d\d)(?P<d>\d\d)")
 # With dots and a short year, only 01.02.24 is a date: 1.2.24 is a version.
 _EITHER_ORDER = re.compile(
@@ -65,6 +66,11 @@ def _read_day(text: str, bare: bool = False) -> tuple[float, float]:
     text = " ".join(text.casefold().split())
     if bare and re.fullmatch(r"[2-6]\d{4}(\.\d+)?", text):
         return (float(text) - _SERIAL_OF_EPOCH,) * 2
+    if found := QUARTER.match(text):
+        text = f"{found[1] or found[4]}-{3 * int(found[2] or found[3]) - 2:02}"
+    # Elsewhere four digits after a separator are a year, so the clock was not split off.
+    if found := re.fullmatch(r"(\d{8})t(\d{4})z?", text):
+        return (_read_day(found[1], bare=True)[0] + read_clock(found[2])[0] / _SECONDS,) * 2
     if found := _EITHER_ORDER.fullmatch(text):
         one, _, other, year = found.groups()
         return _days(year, other, one), _days(year, one, other)

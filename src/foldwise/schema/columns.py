@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from foldwise.core.dataset import ColumnType
 from foldwise.core.errors import FoldwiseError
 from foldwise.io.cells import MISSING_WORDS, counted, is_stored_date, is_stored_number
-from foldwise.io.dates import is_date, scan_dates
+from foldwise.io.dates import QUARTER, is_date, scan_dates
 from foldwise.io.durations import is_duration, scan_durations
 from foldwise.io.numbers import ONE_NUMBER, is_number, scan_numbers
 from foldwise.io.options import DataOptions
@@ -119,9 +119,9 @@ def scan_column(cells: pa.Array, told: ColumnType | None, marks: Marks) -> Scan 
     if is_stored_number(cells) or pa.types.is_temporal(cells.type) or marks.strip:
         return scan_numbers(cells, marks)
     lead = (cells[0].as_py() or "").strip()
-    sample = [lead] if is_number(lead) else _sample(cells)
+    sample = [lead] if is_number(lead) and not QUARTER.match(lead) else _sample(cells)
     scans = []
-    if told or not sample or any(map(is_number, sample)):
+    if told or not sample or any(is_number(c) and not QUARTER.match(c) for c in sample):
         scans.append(scan_numbers(cells, marks))
         if not len(scans[0].strays) and (sample or told):
             return scans[0]

@@ -43,7 +43,9 @@ def _sentinels(values: np.ndarray, elsewhere: Collection[float] = ()) -> list[fl
         far = max(rest[0] - code, 0 if priced else code - rest[-1]) > max(
             spans * span, abs(code) / 2
         )
-        if far or (code < 0 <= rest[0] and (nines or code in elsewhere)):
+        # Sensors write -200. A stake that is lost would be commoner, and gains less varied.
+        sensor = code == -200 and 1 < counts[at] < counts.sum() / 4 and len(rest) >= 20
+        if far or (code < 0 <= rest[0] and (nines or sensor or code in elsewhere)):
             found.append(code)
     return found
 

@@ -73,15 +73,14 @@ def _numbers_as_labels(column: Typed, cells: pa.Array) -> Labels:
     """Each value is one class, spelt as it most often is."""
     known = ~np.isnan(column.values)
     spelling, spellings = distinct_cells(as_text(cells).filter(known), Marks())
-    values = column.values[known]
-    classes = np.searchsorted(np.unique(values), values)
-    class_of = np.zeros(len(spellings), int)
-    class_of[spelling] = classes
+    values = np.empty(len(spellings))
+    values[spelling] = column.values[known]
+    class_of = np.unique(values, return_inverse=True)[1]
     levels = [""] * column.distinct
     for index in np.argsort(np.bincount(spelling), kind="stable"):
         levels[class_of[index]] = spellings[index].as_py()
     codes = np.full(len(known), -1)
-    codes[known] = classes
+    codes[known] = class_of[spelling]
     return Labels(codes, levels, {})
 
 

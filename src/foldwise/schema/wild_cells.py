@@ -41,23 +41,25 @@ def blank_wild_cells(
             keep = list_override("labels", [f"{name}:{spelt[0]}"], options)
             notes.append(
                 f"In {name!r}, {spelt[0]} in row {rows[cells[0]]}{more} is read as missing: the "
-                "rest "
-                f"lie from {rounded(np.nanmin(values))} to {rounded(np.nanmax(values))} ({keep} "
-                "keeps it)."
+                f"rest lie from {rounded(np.nanmin(values))} to {rounded(np.nanmax(values))} "
+                f"({keep} keeps it)."
             )
     return notes
 
 
 def _wild(values: np.ndarray) -> np.ndarray:
     """The positions of those that a wide gap parts from the rest."""
-    known, none = values[~np.isnan(values)], np.zeros(0, dtype=np.intp)
-    if len(known) < MIN_ROWS:
+    sample, none = values[:: -(-len(values) // 10_000)], np.zeros(0, dtype=np.intp)
+    sample = values if np.isnan(sample).mean() > 0.9 else sample
+    sample = np.sort(sample[~np.isnan(sample)])
+    if len(sample) < MIN_ROWS:
         return none
+    lower, upper = np.interp([0.25, 0.75], np.linspace(0, 1, len(sample)), sample)
+    quartiles, span = upper - lower, np.fmax.reduce(values) - np.fmin.reduce(values)
+    if span <= DISTANCE * quartiles or len(np.unique(sample)) < MIN_DISTINCT:
+        return none
+    known = values[~np.isnan(values)]
     most = int(np.clip(MAX_SHARE * len(known), 1, MAX_CELLS))
-    sample = known[:: -(-len(known) // 10_000)]
-    quartiles = np.ptp(np.quantile(sample, [0.25, 0.75]))
-    if np.ptp(known) <= DISTANCE * quartiles or len(np.unique(sample)) < MIN_DISTINCT:
-        return none
     low, high = np.partition(known, [most, -most - 1])[[most, -most - 1]]
     is_wild = np.abs(values - (low + high) / 2) > DISTANCE * (high - low)
     is_tame = np.ptp(values[~is_wild & ~np.isnan(values)]) <= MAX_RANGE_IN_QUARTILES * quartiles

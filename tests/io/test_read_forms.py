@@ -403,7 +403,25 @@ def test_a_french_file_with_few_words(tmp_path):
 
 @pytest.mark.parametrize(
     "word",
-    ["âge", "Hélène", "forêt", "Größe", "año", "Ávila", "ações", "città", "Ærø", "ålder", "£", "€", "°C", "m²", "it’s", "“ok”", "10–20"],
+    [
+        "âge",
+        "Hélène",
+        "forêt",
+        "Größe",
+        "año",
+        "Ávila",
+        "ações",
+        "città",
+        "Ærø",
+        "ålder",
+        "£",
+        "€",
+        "°C",
+        "m²",
+        "it’s",
+        "“ok”",
+        "10–20",
+    ],
 )
 def test_one_western_word_is_enough(word):
     for text in (f"{word},y\n" + "1.5,0\n" * 30, "x,y\n" + f"{word},1\nother,0\n" * 30):

@@ -19,7 +19,8 @@ _BLOCK_BYTES, _BLOCKS_EXAMINED = 1 << 20, 4
 # What spreadsheets save, by the detector's names and by Python's.
 _CODECS = {"utf-8": "utf-8", "utf-8-sig": "utf-8", "utf-16le": "utf-16", "utf-16be": "utf-16"}
 _CODECS |= {"gbk": "gb18030", "big5": "big5hkscs", "shift_jis": "cp932", "euc-kr": "cp949"}
-_CODECS |= {f"windows-{page}": f"cp{page}" for page in range(1250, 1257)}
+# Not 1255: with Hebrew in the running, Russian in small letters is often taken for it.
+_CODECS |= {f"windows-{page}": f"cp{page}" for page in (1250, 1251, 1252, 1253, 1254, 1256)}
 # The detector answers with its region's page unless another stands out. Given a Western region it
 # never finds Polish, and given none it reads £ as Ł. So the Baltic page stands in for the Western.
 _REGION, _CODECS["windows-1257"] = "lv", "cp1252"

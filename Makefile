@@ -27,6 +27,7 @@ bench: setup
 	"$(BIN)/uv" pip install --quiet --python "$(BIN)/python" --compile-bytecode \
 		--constraint requirements.lock --requirement benchmarks/peers.txt
 	"$(BIN)/python" benchmarks/run.py $(ONLY)
+	$(if $(ONLY),,"$(BIN)/python" benchmarks/scale.py)
 	$(if $(ONLY),,"$(BIN)/python" benchmarks/accuracy.py $(if $(wildcard .venv-autogluon),--peer --splits 3))
 
 # PyCaret needs older libraries than Foldwise, and Python 3.11.

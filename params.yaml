@@ -18,7 +18,7 @@ tracking:
   send_rows: false
   enabled: true
   experiment: null
-conf_hash: 8dc62cf119bb31dc
+conf_hash: b2370e812ad63162
 data_file: data
 validation:
   folds: auto
@@ -645,6 +645,9 @@ model:
       monotonic_cst: null
       loss: null
       early_stopping: false
+      if_wide:
+        max_features_per_tree: 0.25
+        max_bins: 31
       search:
       - grid:
           max_iter:

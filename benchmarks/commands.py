@@ -40,13 +40,17 @@ def plane_table() -> pd.DataFrame:
     return pd.DataFrame(X, columns=["a", "b"]).assign(y=y)
 
 
-def run(folder: Path, *command: object) -> str:
+def environment() -> dict[str, str]:
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     quiet = {"MLFLOW_DISABLE_TELEMETRY": "true", "DVC_NO_ANALYTICS": "1", "MPLBACKEND": "agg"}
-    environment = os.environ | quiet | {"PATH": path, "MLFLOW_MODEL_CATALOG_URI": ""}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    variables = os.environ | quiet | {"PATH": path, "MLFLOW_MODEL_CATALOG_URI": ""}
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
+    return variables
+
+
+def run(folder: Path, *command: object) -> str:
     done = subprocess.run(
-        list(map(str, command)), cwd=folder, env=environment, capture_output=True, text=True
+        list(map(str, command)), cwd=folder, env=environment(), capture_output=True, text=True
     )
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stdout}{done.stderr}")
@@ -93,7 +97,7 @@ def multirun_race(start: Start) -> Race:
     peer = ("python", PEERS / "multirun.py", "-m", "k=range(1,51)")
     work = "50-job multirun, tracked with figures"
     return Race(
-        work, "Hydra + scikit-learn + MLflow", 4, lambda: start(*ours), lambda: start(*peer), agree
+        work, "Hydra + scikit-learn + MLflow", 6, lambda: start(*ours), lambda: start(*peer), agree
     )
 
 

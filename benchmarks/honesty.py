@@ -1,6 +1,6 @@
 """Seeded simulations: do intervals cover the truth, and are the comparisons right?
 
-python benchmarks/honesty.py [--draws N] [--part coverage|comparisons] [OVERRIDE]...
+python benchmarks/honesty.py [--draws N] [--first N] [--part coverage|comparisons] [OVERRIDE]...
 """
 
 import argparse
@@ -152,8 +152,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=100)
     parser.add_argument("--part", choices=["coverage", "comparisons"])
+    parser.add_argument("--first", type=int, default=0, help="the first draw's seed")
     options, overrides = parser.parse_known_args()
-    seeds = range(options.draws)
+    seeds = range(options.first, options.first + options.draws)
     with Parallel(n_jobs=2) as parallel:
         if options.part != "comparisons":
             print("| Table | Rows | Covered | Width | Bias |", "|---" * 5 + "|", sep="\n")

@@ -13,7 +13,17 @@ from typing import Any
 import psutil
 from measure import timed, watching_memory
 
-SUITES = ("neighbors", "trees", "linear", "svm", "boosting", "additive", "commands", "reading")
+SUITES = (
+    "neighbors",
+    "trees",
+    "linear",
+    "svm",
+    "boosting",
+    "additive",
+    "commands",
+    "reading",
+    "predicting",
+)
 HEADER = "| Work | Peer | Ours | Peer's | Ratio | Goal | Peak MB, ours / peer | Check |"
 
 

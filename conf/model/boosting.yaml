@@ -27,6 +27,8 @@ monotonic_cst: null
 loss: null
 early_stopping: false # one fit scores every max_iter, and holds no rows out
 
+if_wide: {max_features_per_tree: 0.25, max_bins: 31}
+
 # Each grid is one setting, fitted once a fold. Settings differ so that a blend of them gains.
 # A table of numbers or counts has no classes, so max_classes lets it through.
 search:

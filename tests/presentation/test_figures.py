@@ -11,9 +11,9 @@ from PIL import Image
 from presentation.made_up import AWKWARD, LONG, made_up, tree, trial, with_evaluation, with_training
 
 from foldwise.core.records import ModelSummary
-from foldwise.drawing import label, style
+from foldwise.drawing import style
 from foldwise.drawing.fonts import LATIN, fonts_for
-from foldwise.drawing.label import Label
+from foldwise.drawing.label import Label, _outline
 from foldwise.drawing.sheet import NARROW
 from foldwise.figures import effects, gallery, methods, predictions, scores, trees, validation
 from foldwise.figures.gallery import draw_all
@@ -40,11 +40,10 @@ def written(monkeypatch):
 
     def record_outline(text, *alignment):
         lines.extend(text.split("\n"))
-        return outline(text, *alignment)
+        return _outline(text, *alignment)
 
-    outline = label._outline
     monkeypatch.setattr(RendererAgg, "draw_text", record)
-    monkeypatch.setattr(label, "_outline", record_outline)
+    monkeypatch.setattr("foldwise.drawing.label._outline", record_outline)
     return lines
 
 

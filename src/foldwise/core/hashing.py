@@ -28,4 +28,4 @@ def hash_texts(folder: Path, files: Iterable[Path]) -> str:
 
 
 def hash_rows(rows: "np.ndarray") -> str:
-    return hashlib.blake2b(rows.astype("int64", copy=False).tobytes(), digest_size=16).hexdigest()
+    return hashlib.sha256(rows.astype("int64", order="C", copy=False).data).hexdigest()[:32]

@@ -7,17 +7,20 @@ with groups.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from foldwise.core.dataset import Dataset
+from foldwise.core.hashing import hash_rows
 from foldwise.core.splits import Split
 from foldwise.resampling.stable import stable_folds, stable_hold_out
 
 STOPPING_SHARE = 0.15
 MAX_STOPPING_SHARE = 0.35
 MIN_STOPPING_ROWS = 10
+MIN_ROWS_REMEMBERED = 100_000
 # Each use of the seed has a stream of its own.
 _FOLDS, _TEST_SET, _SAMPLE, _SPANNING, _STOPPING = range(5)
 
@@ -94,11 +97,24 @@ class Splitter:
         """At most about ``most`` of the rows, in order, with no class left out."""
         if most is None or len(rows) <= most:
             return rows
+        if len(rows) < MIN_ROWS_REMEMBERED:
+            return self._draw(rows, most)
+        if (key := (hash_rows(rows), most)) not in self._samples:
+            self._samples[key] = self._draw(rows, most)
+        return self._samples[key]
+
+    @cached_property
+    def _samples(self) -> dict[tuple[str, int], np.ndarray]:
+        """Every task on a fold asks for the same few samples of it."""
+        return {}
+
+    def _draw(self, rows: np.ndarray, most: int) -> np.ndarray:
         shuffled = np.random.default_rng([self.seed, _SAMPLE]).permutation(rows)
         if not self.dataset.schema.classes:
             return np.sort(shuffled[:most])
-        by_class = shuffled[np.argsort(self.dataset.y[shuffled], kind="stable")]
-        firsts = np.unique(self.dataset.y[by_class], return_index=True)[1]
+        labels = self.dataset.y[shuffled].astype(np.int16)  # which NumPy sorts in linear time
+        by_class, sizes = shuffled[np.argsort(labels, kind="stable")], np.bincount(labels)
+        firsts = (np.cumsum(sizes) - sizes)[sizes > 0]
         evenly = np.arange(most) * len(rows) // most
         return np.sort(by_class[np.union1d(evenly, firsts)])
 

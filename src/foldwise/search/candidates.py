@@ -18,6 +18,7 @@ from foldwise.workflow.steps import Recipe, TargetRecipe, Workflow
 # Any other setting of a step is part of what the family is, and is named only where it varies.
 _ALWAYS_NAMED = ("preprocess.scaler", "preprocess.target", "preprocess.many_levels")
 MAX_NAMED_PARAMETERS = 2
+MAX_ROWS_SEARCHED = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,10 @@ def make_candidates(
         )
         for key, (one, settings) in chosen.items()
     ]
-    for candidate in candidates if table.max_rows else ():
-        workflow = candidate.workflow
-        workflow.max_rows = min(filter(None, [workflow.max_rows, table.max_rows]))
+    for candidate in candidates:
+        is_capped = candidate.origin.tuned and table.rows > MAX_ROWS_SEARCHED
+        limits = [candidate.workflow.max_rows, table.max_rows, is_capped and MAX_ROWS_SEARCHED]
+        candidate.workflow.max_rows = min(filter(None, limits), default=None)
     return _tell_apart(candidates)
 
 

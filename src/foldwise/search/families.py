@@ -18,6 +18,7 @@ from foldwise.search.options import BLEND, Family, FamilySet, Postprocess, Prepr
 from foldwise.search.traits import TableTraits
 
 MAX_CANDIDATES = 10_000
+WIDE = 300  # columns
 STEPS: dict[str, Any] = {"preprocess": Preprocess, "postprocess": Postprocess}
 STEP_DEFAULTS = {
     f"{step}.{key}": value
@@ -106,8 +107,11 @@ class ChosenFamily:
                 if (len(values) > 1 if key in STEP_DEFAULTS else self.is_set(key))
             }
             parts = [part for part in self.family.search if table.suit(part)]
+            wide = self._grid(self.family.if_wide if table.columns > WIDE else {})
             parts = parts or (self.family.search[:1] if self.singled_out else [])
-            grids = [(own | _adapt(part, table) | edited | pinned, part.reserve) for part in parts]
+            grids = [
+                (own | _adapt(part, table) | wide | edited | pinned, part.reserve) for part in parts
+            ]
         for grid, reserve in grids:
             if math.prod(map(len, grid.values())) > MAX_CANDIDATES:
                 raise FoldwiseError(

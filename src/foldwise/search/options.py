@@ -56,6 +56,7 @@ class Family(Options):
     """One file of conf/model. Every key not named here is a parameter of the estimator.
 
     ``readable`` may map parameters, or facts of the fitted model, to the most that can be read.
+    A search of a table with many columns takes the parameters of ``if_wide``.
     """
 
     model_config = ConfigDict(extra="allow")
@@ -72,6 +73,7 @@ class Family(Options):
     simpler: dict[str, Literal["low", "high"]] = {}
     max_rows: int | None = Field(default=None, ge=10)
     search: list[Search] = []
+    if_wide: dict[str, Any] = {}
     extend: list[str] = []
 
 

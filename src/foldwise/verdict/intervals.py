@@ -13,13 +13,16 @@ from foldwise.metrics.noise import Noise
 
 MIN_CLUSTERS, MIN_CLUSTERS_FOR_A_TAIL = 5, 50
 MAX_LOG_FACTOR = 50
-# The folds' models share training rows, so their errors are not independent.
-OVERLAP = 1.1
+# These numbers were set by simulation. The folds' models share training rows, so their errors are
+# not independent; and a variance that rests on a few clusters is often too small.
+OVERLAP, CONCENTRATION, MAX_CONCENTRATION = 1.05, 3, 0.15
+# The least of a correction for luck that is taken to be real.
+SURE_SHARE = 0.3
 # An order that is nearly perfect on a few cases shows little variance, and proves as little.
 MAX_ROWS_A_CASE = 6
 # The upper limit of a loss rises by this many standard errors for each unit of its tail index
-# beyond that of ordinary squared errors. Both were set by simulation.
-TAIL_ALLOWANCE, ORDINARY_TAIL = 10, 0.36
+# beyond that of ordinary squared errors.
+TAIL_ALLOWANCE, ORDINARY_TAIL, MAX_TAIL = 8, 0.36, 0.8
 
 
 def estimate(
@@ -30,7 +33,7 @@ def estimate(
 ) -> dict[str, Estimate]:
     """``corrections`` are added to the scores, by metric. Undefined scores are left out.
 
-    A correction is itself uncertain, so the interval spans those with and without it.
+    A correction is itself uncertain, so the interval spans those with all and a part of it.
     """
     given, found = noise.given(prediction), {}
     for metric in metrics:
@@ -41,9 +44,8 @@ def estimate(
             low, high = None, None
             if noise.count >= MIN_CLUSTERS:
                 sums = noise.sums(score)
-                ends = [
-                    end for v in {value, score.value} for end in _interval(metric, v, sums, noise)
-                ]
+                centres = {value, score.value + SURE_SHARE * (value - score.value)}
+                ends = [end for one in centres for end in _interval(metric, one, sums, noise)]
                 low, high = min(ends), max(ends)
             found[metric.name] = Estimate(value=value, low=low, high=high)
     return found
@@ -59,7 +61,8 @@ def with_interval(estimate: Estimate) -> str:
 
 def _interval(metric: Metric, value: float, sums: np.ndarray, noise: Noise) -> tuple[float, float]:
     """``sums`` holds each cluster's influence, so that groups, copies and stretches count once."""
-    variance = noise.variance(sums) * (OVERLAP if noise.held.folds.any() else 1)
+    factor = (OVERLAP if noise.held.folds.any() else 1) + CONCENTRATION * _concentration(sums)
+    variance = noise.variance(sums) * factor
     quantile, error = float(stdtrit(noise.count - 1, 0.975)), variance**0.5
     if metric.kind == "share":
         cases = noise.cases(metric)
@@ -81,6 +84,12 @@ def _interval(metric: Metric, value: float, sums: np.ndarray, noise: Noise) -> t
     return (low, high) if metric.kind == "loss" else (1 - high, 1 - low)
 
 
+def _concentration(sums: np.ndarray) -> float:
+    """One over the number of clusters that, in effect, make up the variance."""
+    shares = np.square(sums) / (sums @ sums or 1)
+    return min(float(shares @ shares), MAX_CONCENTRATION)
+
+
 def _binomial_interval(share: float, size: float) -> tuple[float, float]:
     """Jeffreys' at the effective number of rows, or the exact one for a share of 0 or 1."""
     if share in (0, 1):
@@ -96,4 +105,4 @@ def _tail_index(losses: np.ndarray) -> float:
     count = int(len(ordered) ** 0.5)
     if len(ordered) < MIN_CLUSTERS_FOR_A_TAIL or ordered[count] <= 0:
         return 0.0
-    return min(float(np.log(ordered[:count] / ordered[count]).mean()), 1.0)
+    return min(float(np.log(ordered[:count] / ordered[count]).mean()), MAX_TAIL)

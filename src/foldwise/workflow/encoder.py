@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.core.naming import Naming
+from foldwise.schema.labels import Labels
 from foldwise.workflow.steps import Recipe
 
 MAX_ONE_HOT_LEVELS = 50
@@ -68,7 +69,7 @@ class Levels:
     def native(self, column: pd.Series) -> pd.Categorical:
         labels = self.labels[: len(self.kept) + self.has_other]
         places = self.positions(column)
-        return pd.Categorical.from_codes(np.where(places < len(labels), places, -1), labels)
+        return Labels(np.where(places < len(labels), places, -1), labels, {}).categorical()
 
 
 @dataclass(frozen=True)
@@ -118,13 +119,14 @@ class Encoder:
 
     def transform(self, X: pd.DataFrame) -> np.ndarray | pd.DataFrame:
         if self.recipe.categories == "native":
-            frame = X[self.columns]
-            if not self.levels and not self.recipe.named:
-                return frame.to_numpy(dtype=float)
-            for category in self.levels:
-                frame[category.name] = category.native(X[category.name])
-            return frame
-        values = X[self.numbers].to_numpy(dtype=float)
+            if not self.levels:
+                frame = _select(X, self.columns)
+                return frame if self.recipe.named else frame.to_numpy(dtype=float)
+            columns = dict(X.items())
+            native = {one.name: one.native(columns[one.name]) for one in self.levels}
+            cells = {name: native.get(name, columns[name].values) for name in self.columns}
+            return pd.DataFrame(cells, X.index, copy=False)
+        values = _select(X, self.numbers).to_numpy(dtype=float)
         widths = [len(category.shares) - self._skipped(category) for category in self.levels]
         start = len(self.numbers) + len(self.flagged)
         encoded = np.empty((len(X), start + sum(widths)))
@@ -161,6 +163,12 @@ class Encoder:
     def _skipped(self, category: Levels) -> int:
         levels = len(category.shares)
         return int(levels == 2 or (levels > 2 and self.recipe.categories == "reference"))
+
+
+def _select(X: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """As ``X[names]``, which takes longer than the rest of one row's prediction."""
+    places = {name: place for place, name in enumerate(X.columns.tolist())}
+    return X.take([places[name] for name in names], axis=1)
 
 
 def _spread(values: np.ndarray, recipe: Recipe) -> np.ndarray:

@@ -117,11 +117,17 @@ def settle(name: str, scan: Scan, otherwise: str | None, rows_before: int = 0) -
     )
 
 
-def check_finite(name: str, values: np.ndarray, rows_before: int = 0) -> None:
-    """Past 1e150 a number's square overflows, and every model squares."""
-    infinite = (values > 1e150) | (values < -1e150)
-    if infinite.any():
+def check_cells(name: str, values: np.ndarray, bad: np.ndarray, rule: str, before: int = 0) -> None:
+    """Refuse the first value that breaks a rule. ``before`` counts the rows of earlier chunks."""
+    if (row := first(bad)) is not None:
+        found = f"{values[row]:g}".replace("inf", "infinite").replace("nan", "missing")
         raise FoldwiseError(
-            f"Column {name!r} is infinite in row {rows_before + infinite.argmax() + 1}, or beyond "
-            "±1e150. Put an ordinary number there, or leave the cell empty."
+            f"{rule}, but {name!r} is {found} in row {before + row + 1}. "
+            "Mend the cell, or delete the row."
         )
+
+
+def check_finite(name: str, values: np.ndarray, before: int = 0) -> None:
+    """Past 1e150 a number's square overflows, and every model squares."""
+    huge = (values > 1e150) | (values < -1e150)
+    check_cells(name, values, huge, "A number must lie within ±1e150", before)

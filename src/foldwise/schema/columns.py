@@ -16,7 +16,7 @@ from foldwise.io.dates import QUARTER, is_date, scan_dates
 from foldwise.io.durations import is_duration, scan_durations
 from foldwise.io.numbers import ONE_NUMBER, is_number, scan_numbers
 from foldwise.io.options import DataOptions
-from foldwise.io.scan import Cell, Marks, Scan, settle
+from foldwise.io.scan import Cell, Marks, Scan, check_cells, settle
 from foldwise.schema.labels import LOST_IN_PANDAS, Labels, distinct_cells, read_labels
 
 _FEW_LEVELS = 20
@@ -80,6 +80,10 @@ def stray_error(
         message += f" If the column holds labels, set {type_override(name, 'category', number)}."
         message += " If the row holds names or units, delete it." * (not scan.strays[0])
     return FoldwiseError(message)
+
+
+def check_exposure(name: str, values: np.ndarray, before: int = 0) -> None:
+    check_cells(name, values, ~(values > 0), "An exposure must be above 0", before)
 
 
 def _sample(cells: pa.Array) -> list[str]:

@@ -1,7 +1,7 @@
 """Read a whole source, and settle the type and the role of every column."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
@@ -47,6 +47,7 @@ class InferredSchema:
     target_cells: pa.Array | None
     notes: list[str]
     reading: dict[str, Any]
+    unwanted: Collection[str] = ()  # dropped by the user, or not among the features listed
 
     def having(self, role: Role) -> list[Typed]:
         return [column for column in self.columns if self.roles[column.name][0] == role]
@@ -163,13 +164,9 @@ def infer_schema(source: Source, options: DataOptions) -> InferredSchema:
         notes.insert(0, f"The text is in {table.encoding} (data.encoding sets another).")
     if renamed := [n for p, n in names.items() if tidy(table.names[p]) not in ("", n)]:
         notes.append(f"Repeated column names are numbered: {listed(renamed)}.")
-    reading = {
-        "header": table.has_header,
-        "separator": table.separator,
-        "encodings": [table.encoding],
-    }
-    reading |= options.model_dump(include={"missing", "labels", "strip"})
-    return InferredSchema(rows, columns, roles, target_cells, notes, reading)
+    reading = options.model_dump(include={"missing", "labels", "strip"})
+    reading.update(header=table.has_header, separator=table.separator, encodings=[table.encoding])
+    return InferredSchema(rows, columns, roles, target_cells, notes, reading, overrides.left_out)
 
 
 def present(column: Typed) -> np.ndarray:

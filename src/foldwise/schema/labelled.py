@@ -10,16 +10,16 @@ import pandas as pd
 
 from foldwise.core.dataset import Column, Dataset, Role, Schema
 from foldwise.core.errors import FoldwiseError
-from foldwise.io.cells import counted, first, listed
-from foldwise.io.header import Expected
-from foldwise.io.names import Names, fold, unique_names
+from foldwise.io.cells import counted, listed
+from foldwise.io.names import Names, unique_names
 from foldwise.io.options import DataOptions
+from foldwise.io.scan import check_cells
 from foldwise.io.sources import Source, error_context, read_chunks
 from foldwise.schema.columns import Typed, count_distinct, list_override
 from foldwise.schema.groupings import cells, group_codes
 from foldwise.schema.inference import InferredSchema, present
 from foldwise.schema.labels import Labels
-from foldwise.schema.rows import read_rows
+from foldwise.schema.rows import expected_in, read_rows
 from foldwise.schema.subgroups import read_subgroups
 from foldwise.schema.weights import check_weights
 
@@ -107,14 +107,10 @@ def feature_names(column: Column) -> list[str]:
 
 def _column_names(source: Source, schema: Schema, options: DataOptions) -> Names:
     """Rows without a header have training's columns: all, all but the target, or the inputs."""
-    named = schema.reading.get("header", True)
-    pages = tuple(schema.reading["encodings"])
-    wanted = frozenset(fold(column.name) for column in schema.inputs)
-    expected = Expected(wanted, headerless=not named, code_pages=pages)
-    chunks: Any = read_chunks(source, options, expected)
+    chunks: Any = read_chunks(source, options, expected_in(schema))
     with closing(chunks):
         names = next(chunks).names
-    if named:
+    if schema.reading.get("header", True):
         return Names(unique_names(names))
     layouts = schema.columns, [column for column in schema.columns if column.role != "target"]
     layout = next((one for one in layouts if len(one) <= len(names)), schema.inputs)
@@ -203,12 +199,8 @@ def _usable(columns: dict[str, Typed], schema: Schema) -> tuple[np.ndarray, list
 
 def _target(column: Typed, keep: np.ndarray, schema: Schema, options: DataOptions) -> np.ndarray:
     if not column.labels:
-        row = first(column.values < 0) if schema.task == "count" else None
-        if row is not None:
-            raise FoldwiseError(
-                f"{column.name!r} is a count, but is {column.values[row]:g} in row {row + 1}. "
-                "Mend the cell, or delete the row."
-            )
+        if schema.task == "count":
+            check_cells(column.name, column.values, column.values < 0, "A count must be 0 or more")
         return column.values
     codes, levels = column.labels.codes, column.labels.levels
     y = np.append(pd.Index(schema.classes).get_indexer(pd.Index(levels)), -1)[codes]

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.core.dataset import Column, Dataset, Schema
+from foldwise.core.dataset import Column, Dataset, Role, Schema
 from foldwise.core.errors import FoldwiseError, suggest
-from foldwise.io.cells import counted, first
+from foldwise.io.cells import counted
 from foldwise.io.dates import DATE_PARTS, date_part
 from foldwise.io.names import Names
 from foldwise.io.options import DataOptions
+from foldwise.io.scan import check_cells
 from foldwise.io.sources import Source, error_context
-from foldwise.schema.columns import Typed, count_distinct, type_override
+from foldwise.schema.columns import Typed, check_exposure, count_distinct, type_override
 from foldwise.schema.groupings import cells, group_codes
 from foldwise.schema.inference import InferredSchema, infer_schema, listed, present
-from foldwise.schema.rows import check_exposure
 from foldwise.schema.structure import repeated_names, settle_structure
 from foldwise.schema.subgroups import read_subgroups
 from foldwise.schema.target import Target, read_target
@@ -38,11 +38,9 @@ def load_dataset(source: Source, options: DataOptions) -> Dataset:
         _check_rows(inferred.rows - inferred.having("target")[0].missing, "a target")
         target = _target(inferred, options)
         _check_rows(int(target.known.sum()), "a target and a weight above 0")
-        _check_named(inferred, target.known)
         decisions = settle_structure(inferred, target, options)
-        _check_predictors(inferred, options)
         keep = slice(None) if target.known.all() else target.known
-        X = _features(inferred, keep, options)
+        X = _features(inferred, keep)
         y, rows = np.array(target.y[keep]), np.flatnonzero(target.known) + 1
         wild = blank_wild_cells(X, y, rows, Names(inferred.roles), options)
         subgroups, pooling = read_subgroups(inferred, options.by, keep)
@@ -55,13 +53,13 @@ def load_dataset(source: Source, options: DataOptions) -> Dataset:
             notes=[*inferred.notes, *target.notes, *decisions, *wild, *pooling],
             reading=inferred.reading,
         )
-        given = {
-            key: read(column)[keep]
-            for key, role, read in _SIDE_COLUMNS
-            for column in inferred.having(role)
-        }
-        if "groups" in given:
-            given["groups"] = np.unique(given["groups"], return_inverse=True)[1]
+        sides: list[Any] = [
+            ("groups", "group", lambda column: group_codes(cells(column, keep), sort=True)),
+            ("times", "time", lambda column: filled(column)[keep]),
+            ("exposure", "exposure", lambda column: column.values[keep]),
+            ("weights", "weight", lambda column: column.values[keep]),
+        ]
+        given = {key: read(each) for key, role, read in sides for each in inferred.having(role)}
         return Dataset(X, y, rows, schema, subgroups=subgroups, **given)
 
 
@@ -70,21 +68,10 @@ def inspect_table(source: Source, options: DataOptions) -> dict[str, Any]:
     with error_context(source):
         inferred = _infer(source, options)
         target = _target(inferred, options) if options.target is not None else None
-        if target:
-            _check_named(inferred, target.known)
         decisions = settle_structure(inferred, target, options)
-    columns = [
-        {
-            "name": column.name,
-            "type": column.type,
-            "missing": column.missing,
-            "distinct": column.distinct,
-            "mean": _mean(column),
-            "role": inferred.roles[column.name][0],
-            "reason": inferred.roles[column.name][1],
-        }
-        for column in inferred.columns
-    ]
+    columns = [vars(_describe(each, inferred)) | {"mean": _mean(each)} for each in inferred.columns]
+    for column in columns:
+        del column["parsing"]
     notes = [*inferred.notes, *(target.notes if target else ()), *decisions]
     return {"rows": inferred.rows, "columns": columns, "notes": notes}
 
@@ -109,12 +96,14 @@ def _target(inferred: InferredSchema, options: DataOptions) -> Target:
     [column] = inferred.having("target")
     notes = [f"Left out {counted(column.missing, 'row')} with no target."] if column.missing else []
     for weights in inferred.having("weight") if column.type != "text" else ():
-        _check_measured(weights, "--weight", "number")
-        check_weights(weights, present(column))
+        _check_role(weights, "weight", present(column))
         if (weightless := present(column) & (weights.values == 0)).any():
             notes.append(f"Left out {counted(int(weightless.sum()), 'row')} of weight 0.")
             column = blanked(column, weightless)
     target = read_target(column, inferred.target_cells, options)
+    for role in ("group", "time", "exposure"):
+        for side in inferred.having(role):
+            _check_role(side, role, target.known)
     return replace(target, notes=[*notes, *target.notes])
 
 
@@ -126,23 +115,13 @@ def _check_rows(rows: int, having: str) -> None:
         )
 
 
-def _check_predictors(inferred: InferredSchema, options: DataOptions) -> None:
-    [target] = inferred.having("target")
-    if not _predictors(inferred, options):
-        reasons = [f"{name} ({why})" for name, (role, why) in inferred.roles.items() if why]
-        remedy = "Add columns that describe the rows."
-        if reasons:
-            remedy = f"Left out: {listed(reasons)}. Name those to keep in data.features."
-        raise FoldwiseError(f"No column is left to predict {target.name!r} from. {remedy}")
-
-
-def _features(
-    inferred: InferredSchema, keep: slice | np.ndarray, options: DataOptions
-) -> pd.DataFrame:
+def _features(inferred: InferredSchema, keep: slice | np.ndarray) -> pd.DataFrame:
     """Also records in each column's ``parsing`` what new rows need to give the same features."""
     features: dict[str, Any] = {}
-    taken = set(inferred.roles)
-    for column in _predictors(inferred, options):
+    for column in inferred.columns:
+        role = inferred.roles[column.name][0]
+        if role != "feature" and (role != "time" or column.name in inferred.unwanted):
+            continue
         if column.labels:
             labels = column.labels.categorical()
             if not isinstance(keep, slice):
@@ -151,7 +130,7 @@ def _features(
             column.parsing["levels"] = labels.categories.tolist()
         elif column.type == "number":
             features[column.name] = np.require(column.values[keep], requirements="W")
-            if inferred.roles[column.name][0] == "time":
+            if role == "time":
                 column.parsing["parts"] = [["value", column.name]]
         else:
             column.parsing["parts"] = []
@@ -159,26 +138,18 @@ def _features(
                 values = date_part(column.values[keep], part)
                 if part == "year" or count_distinct(values)[1] > 1:
                     name = f"{column.name} ({part})"
-                    while name in taken:
+                    while name in inferred.roles:
                         name += "_"
                     features[name] = values
                     column.parsing["parts"].append([part, name])
+    if not features:
+        [target] = inferred.having("target")
+        reasons = [f"{name} ({why})" for name, (_, why) in inferred.roles.items() if why]
+        remedy = f"Left out: {listed(reasons)}. Name those to keep in data.features."
+        remedy = remedy if reasons else "Add columns that describe the rows."
+        raise FoldwiseError(f"No column is left to predict {target.name!r} from. {remedy}")
     # Joining the columns into one block costs a copy, and pays only if there are many.
     return pd.DataFrame(features, copy=len(features) > 50 or inferred.rows < 50_000)
-
-
-def _predictors(inferred: InferredSchema, options: DataOptions) -> list[Typed]:
-    """The features, and the time column unless the user has dropped it or listed only others."""
-    names = Names(inferred.roles)
-    dropped = {names.find(name, "--drop") for name in options.drop}
-    only = {names.find(name, "data.features") for name in options.features}
-    return [
-        column
-        for column in inferred.columns
-        for role, _ in [inferred.roles[column.name]]
-        if role == "feature"
-        or (role == "time" and column.name not in dropped and column.name in (only or names.names))
-    ]
 
 
 def _describe(column: Typed, inferred: InferredSchema) -> Column:
@@ -188,38 +159,19 @@ def _describe(column: Typed, inferred: InferredSchema) -> Column:
     )
 
 
-def _check_filled(column: Typed, known: np.ndarray, flag: str) -> None:
-    row = 0 if column.type == "text" else first(known & ~present(column))
-    if row is not None:
+def _check_role(column: Typed, role: Role, known: np.ndarray) -> None:
+    """Check a column that the user has given a role, on the rows that have a target."""
+    kind = "date" if role == "time" else "number"
+    if role != "group" and column.type not in ("number", kind):
         raise FoldwiseError(
-            f"Column {column.name!r} has no value in row {row + 1}, and {flag} needs one in every "
-            "row. Fill it in, or delete the row."
+            f"--{role} needs {'dates or ' * (kind == 'date')}numbers, but column {column.name!r} "
+            f"is of type {column.type}. Choose another, or set {type_override(column.name, kind)}."
         )
-
-
-def _check_measured(column: Typed, flag: str, kind: str) -> None:
-    if column.type not in ("number", kind):
-        raise FoldwiseError(
-            f"{flag} needs {'dates or ' * (kind == 'date')}numbers, but column {column.name!r} is "
-            f"of type {column.type}. Choose another, or set {type_override(column.name, kind)}."
-        )
-
-
-def _check_named(inferred: InferredSchema, known: np.ndarray) -> None:
-    """Check the columns that the user has given a role, on the rows that have a target."""
-    for column in inferred.having("group"):
-        _check_filled(column, known, "--group")
-    for column in inferred.having("time"):
-        _check_measured(column, "--time", "date")
-        _check_filled(column, known, "--time")
-    for column in inferred.having("exposure"):
-        _check_measured(column, "--exposure", "number")
+    if role == "weight":
+        check_weights(column, known)
+    elif role == "exposure":
         check_exposure(column.name, np.where(known, column.values, 1.0))
-
-
-_SIDE_COLUMNS: list[Any] = [
-    ("groups", "group", lambda column: group_codes(cells(column), sort=True)),
-    ("times", "time", filled),
-    ("exposure", "exposure", lambda column: column.values),
-    ("weights", "weight", lambda column: column.values),
-]
+    else:
+        values = np.full(len(known), np.nan) if column.type == "text" else cells(column)
+        rule = f"--{role} needs a value in every row"
+        check_cells(column.name, values, known & np.isnan(values), rule)

@@ -38,7 +38,7 @@ class ColumnOverrides:
     """The user's settings, with each column under its real name."""
 
     roles: dict[str, Role]
-    dropped: set[str]
+    left_out: dict[str, str]  # with the reason
     features: set[str]
     types: dict[str, ColumnType]
 
@@ -47,6 +47,7 @@ class ColumnOverrides:
 
 
 def name_words(name: str) -> list[str]:
+    """Digits stay in their words, so that N2O does not begin with a word for "number"."""
     return re.split(r"[\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
@@ -73,15 +74,16 @@ def find_overrides(names: Sequence[str], options: DataOptions, table: RawTable) 
         wanted = getattr(options, role)
         if wanted is not None and not (wanted == NO_COLUMN and role in ("group", "time")):
             roles[unclaimed(wanted, f"--{role}")] = role
-    dropped = {unclaimed(name, "--drop") for name in options.drop}
     features = {unclaimed(name, "data.features") for name in options.features}
+    left_out = {name: "not in data.features" for name in names if features and name not in features}
+    left_out |= {unclaimed(name, "--drop"): "dropped" for name in options.drop}
     types = {lookup.find(name, "data.types", hint): kind for name, kind in options.types.items()}
     for name in options.strip:
         lookup.find(name, "data.strip", hint)
     for mark in options.missing:
         if scoped := re.fullmatch(r"(.*[^\W\d].*):-?[\d.]+", mark):
             lookup.find(scoped[1], "data.missing")
-    return ColumnOverrides(roles, dropped, features, types)
+    return ColumnOverrides(roles, left_out, features, types)
 
 
 def _is_running_number(values: np.ndarray, distinct: int) -> bool:
@@ -149,10 +151,8 @@ def assign_roles(
         name = column.name
         if name in overrides.roles:
             roles[name] = overrides.roles[name], ""
-        elif name in overrides.dropped:
-            roles[name] = "left out", "dropped"
-        elif overrides.features and name not in overrides.features:
-            roles[name] = "left out", "not in data.features"
+        elif name in overrides.left_out:
+            roles[name] = "left out", overrides.left_out[name]
         elif name in overrides.features and column.type != "text":
             roles[name] = "feature", ""
         else:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from foldwise.core.dataset import Column, Schema
 from foldwise.core.errors import FoldwiseError, suggest
-from foldwise.io.cells import RawTable, as_text, first, listed, spread, whole
+from foldwise.io.cells import RawTable, as_text, listed, spread, whole
 from foldwise.io.dates import date_part, scan_dates
 from foldwise.io.durations import scan_durations
 from foldwise.io.header import Expected
@@ -19,7 +19,7 @@ from foldwise.io.numbers import is_currency, scan_numbers, singular
 from foldwise.io.options import DataOptions
 from foldwise.io.scan import Scan, agreed_conventions, check_finite, column_marks, settle
 from foldwise.io.sources import Source, error_context, read_chunks
-from foldwise.schema.columns import stray_error
+from foldwise.schema.columns import check_exposure, stray_error
 from foldwise.schema.labels import LOST_IN_PANDAS, Labels, distinct_cells, match_levels
 
 
@@ -40,15 +40,8 @@ def read_rows(
     no rows gives one empty chunk.
     """
     reader = _Reader(schema, options or DataOptions(), isinstance(source, pd.DataFrame))
-    # A few new rows say less about their encoding than the training table did.
-    expected = Expected(
-        frozenset(fold(column.name) for column in reader.needed),
-        headerless=not schema.reading.get("header", True),
-        code_pages=tuple(schema.reading["encodings"]),
-        literal=reader.literal,
-    )
     with error_context(source):
-        for table in read_chunks(source, reader.options, expected):
+        for table in read_chunks(source, reader.options, expected_in(schema)):
             if not len(table) and reader.rows_before:
                 continue
             rows = reader.read(table)
@@ -59,13 +52,14 @@ def read_rows(
                 yield Rows(X, exposure)
 
 
-def check_exposure(name: str, values: np.ndarray, rows_before: int = 0) -> None:
-    if (row := first(~(values > 0))) is not None:
-        found = "missing" if np.isnan(values[row]) else f"{values[row]:g}"
-        raise FoldwiseError(
-            f"An exposure must be above 0, but {name!r} is {found} in row {rows_before + row + 1}. "
-            "Mend the cell, or delete the row."
-        )
+def expected_in(schema: Schema) -> Expected:
+    """A few new rows say less about their header and encoding than the training table did."""
+    return Expected(
+        frozenset(fold(column.name) for column in schema.inputs),
+        headerless=not schema.reading.get("header", True),
+        code_pages=tuple(schema.reading["encodings"]),
+        literal=schema.reading.get("literal", False),
+    )
 
 
 class _Reader:
@@ -205,9 +199,8 @@ class _Reader:
         named = column.parsing.get("value_labels", {}) | (named or {})
         codes, distinct = distinct_cells(cells, marks, named)
         matched = match_levels(distinct.to_pylist(), levels)
-        position = {level: code for code, level in enumerate(sorted(set(matched)))}
-        recoded = spread([position[label] for label in matched], codes, -1)
-        return Labels(recoded, list(position), {}).categorical()
+        levels, recodes = np.unique(np.array(matched, object), return_inverse=True)
+        return Labels(spread(recodes, codes, -1), levels.tolist(), {}).categorical()
 
 
 def _with_lost_labels(column: Column, cells: pa.Array) -> pa.Array:

@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from foldwise.core.dataset import Task
 from foldwise.core.errors import FoldwiseError, suggest
-from foldwise.io.cells import as_text, first, quote
+from foldwise.io.cells import as_text, quote
 from foldwise.io.names import Names, fold
 from foldwise.io.options import DataOptions
-from foldwise.io.scan import Marks, column_marks
+from foldwise.io.scan import Marks, check_cells, column_marks
 from foldwise.schema.columns import Typed, list_override, type_override
 from foldwise.schema.labels import NO, YES, Labels, distinct_cells, match_levels, number_in
 from foldwise.schema.roles import name_words
@@ -99,10 +99,6 @@ def _check_labels(name: str, labels: Labels, options: DataOptions) -> None:
 def _positive(labels: Labels, wanted: str | None) -> tuple[int | None, list[str]]:
     levels = labels.levels
     if len(levels) != 2:
-        if wanted is not None:
-            raise FoldwiseError(
-                f"--positive needs two classes, and the target has {len(levels)}. Leave it out."
-            )
         return None, []
     if wanted is not None:
         [label] = match_levels([wanted], levels)
@@ -139,12 +135,9 @@ def _check_numbers(column: Typed, task: Task) -> None:
             f"{quote(word or column.labels.levels[0])}. Use --task classification, or "
             f"{'choose another target' if word else remedy}."
         )
-    row = first((column.values < 0) | (column.values % 1 > 0)) if task == "count" else None
-    if row is not None:
-        raise FoldwiseError(
-            f"A count is a whole number and not negative, but the target {column.name!r} is "
-            f"{column.values[row]:g} in row {row + 1}. Mend the cell, or use --task regression."
-        )
+    if task == "count":
+        rule = "A count is a whole number and not negative (--task regression takes any)"
+        check_cells(column.name, column.values, (column.values < 0) | (column.values % 1 > 0), rule)
 
 
 def _check_usable(column: Typed) -> None:
@@ -174,12 +167,11 @@ def read_target(column: Typed, cells: pa.Array, options: DataOptions) -> Target:
         raise FoldwiseError(
             f"--exposure is for counts, but the task is {task}. Leave it out, or predict a count."
         )
+    if options.positive is not None and (task != "classification" or column.distinct != 2):
+        found = f"target has {column.distinct}" if task == "classification" else f"task is {task}"
+        raise FoldwiseError(f"--positive needs two classes, but the {found}. Leave it out.")
     if task != "classification":
         _check_numbers(column, task)
-        if options.positive is not None:
-            raise FoldwiseError(
-                f"--positive needs two classes, but the task is {task}. Leave it out."
-            )
         return Target(task, column.values, ~np.isnan(column.values), [note])
     rows = len(cells) - column.missing
     if column.distinct > min(MAX_CLASSES, max(20, rows // 2)) or column.distinct == rows > 2:

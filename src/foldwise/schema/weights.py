@@ -5,20 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from foldwise.core.errors import FoldwiseError
-from foldwise.io.cells import first
+from foldwise.io.scan import check_cells
 from foldwise.schema.columns import Typed, count_distinct
 from foldwise.schema.inference import present
 
 
 def check_weights(column: Typed, labelled: np.ndarray) -> None:
     """Only the ``labelled`` rows, which have a target, need a weight."""
-    row = first(labelled & ~(np.isfinite(column.values) & (column.values >= 0)))
-    if row is not None:
-        found = "missing" if np.isnan(column.values[row]) else f"{column.values[row]:g}"
-        raise FoldwiseError(
-            f"A weight must be 0 or more, but {column.name!r} is {found} in row {row + 1}. "
-            "Mend the cell, or delete the row."
-        )
+    bad = labelled & ~(np.isfinite(column.values) & (column.values >= 0))
+    check_cells(column.name, column.values, bad, "A weight must be 0 or more")
     if labelled.any() and not column.values[labelled].any():
         raise FoldwiseError(
             f"Every weight in {column.name!r} is 0, so no row would count. Choose another column "

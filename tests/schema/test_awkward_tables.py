@@ -240,6 +240,14 @@ def test_a_quarter_is_its_first_day(spelling):
     pd.testing.assert_frame_equal(load(quarters.strftime(spelling)).X, load(quarters.start_time).X)
 
 
+def test_serial_numbers_are_dates_under_the_name_of_one():
+    days = ROWS**2 % 701
+    dates = pd.Timestamp("2023-01-01") + pd.to_timedelta(days, "D")
+    pd.testing.assert_frame_equal(load(days + 44_927, "Sale date").X, load(dates, "Sale date").X)
+    assert "price" in load(days + 44_927, "price").X
+    assert "date" in load(days + 23_011, "date").X
+
+
 def test_zones_in_new_rows():
     friday = ["2023-06-09 20:00:00-07:00"]
     dates = pd.date_range("2023-01-01", periods=30, freq="131h")

@@ -20,7 +20,7 @@ from foldwise.io.scan import Cell, Scan, agreed_conventions, check_finite, colum
 from foldwise.io.sources import Source, read_table
 from foldwise.schema.columns import Typed, read_values, read_words, scan_column, stray_error
 from foldwise.schema.gaps import read_gaps
-from foldwise.schema.roles import ColumnOverrides, assign_roles, find_overrides
+from foldwise.schema.roles import ColumnOverrides, assign_roles, find_overrides, name_words
 
 _SPELLINGS = {
     "comma": "Numbers have a decimal comma in {}.",
@@ -64,6 +64,14 @@ def _real_columns(table: RawTable) -> list[int]:
     return real if table.has_header or not real else list(range(real[-1] + 1))
 
 
+def _holds_serial_dates(name: str, scan: Scan) -> bool:
+    """A spreadsheet's days of 1990 to 2049. SAS and Stata count those of today from below them."""
+    if scan.type != "number" or scan.unit or "date" not in name_words(name):
+        return False
+    values = scan.likeliest()
+    return bool(32_874 <= np.fmin.reduce(values) <= np.fmax.reduce(values) < 54_789)
+
+
 def _type_columns(
     table: RawTable, names: dict[int, str], overrides: ColumnOverrides, options: DataOptions
 ) -> list[Typed]:
@@ -80,6 +88,8 @@ def _type_columns(
         if named and not told and {*blank_out(cells, [""]).unique().to_pylist()} <= {*named, None}:
             told = "category"
         scan = scan_column(cells, told or table.declared.get(position), marks)
+        if scan and not told and _holds_serial_dates(name, scan):
+            scan = scan_column(whole(cells), "date", marks)
         # As numbers, long ids would lose digits, and a word among them is just another id.
         if scan and name == group and (scan.type == "number" or len(scan.strays)):
             scan = None

@@ -5,7 +5,7 @@ import gzip
 import re
 import zipfile
 from contextlib import ExitStack
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -65,7 +65,7 @@ def find_encoding(stream: IO[bytes], setting: str | None, code_pages: tuple[str,
     allowed = frozenset(name for name, page in _CODECS.items() if page in known)
     # Blocks of plain ASCII say nothing, and judging code pages is slower than reading the table.
     blocks = iter(lambda: stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES), b"")
-    data = b"".join(islice(filterfalse(bytes.isascii, blocks), _BLOCKS_EXAMINED))
+    data = b"".join(islice((block for block in blocks if not block.isascii()), _BLOCKS_EXAMINED))
     stream.seek(0)
     found = detect(data, Detection(allowed=allowed, tld=_REGION)).encoding
     return _CODECS[found.lower()] if found else next(iter(pages), "utf-8")

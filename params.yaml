@@ -18,7 +18,7 @@ tracking:
   send_rows: false
   enabled: true
   experiment: null
-conf_hash: b2370e812ad63162
+conf_hash: f6eb7e4a9fe04131
 data_file: data
 validation:
   folds: auto
@@ -130,6 +130,13 @@ model:
           - 10
           - 100
           - 1000
+        max_classes: 200
+      - grid:
+          C:
+          - 0.1
+          - 1
+          - 10
+        min_classes: 201
       - grid:
           C:
           - 0.01
@@ -277,10 +284,12 @@ model:
           pairs:
           - 0
           - 10
+        max_classes: 200
       - grid:
           pairs:
           - 30
         min_rows: 500
+        max_classes: 10
         reserve: true
     linear_svm:
       name: linear_svm
@@ -301,6 +310,7 @@ model:
           - 0.1
           - 1
           - 10
+        max_classes: 200
       extend:
       - C
     cart:
@@ -545,6 +555,7 @@ model:
           - 2
         per_column:
         - gamma
+        max_classes: 200
       - grid:
           C:
           - 100
@@ -555,6 +566,7 @@ model:
         per_column:
         - gamma
         max_rows: 2000
+        max_classes: 200
       - grid:
           C:
           - 1
@@ -567,6 +579,7 @@ model:
         - gamma
         needs:
         - skewed_columns
+        max_classes: 200
       - grid:
           C:
           - 1
@@ -610,6 +623,7 @@ model:
         per_column:
         - gamma
         min_rows: 12500
+        max_classes: 200
     boosting:
       name: boosting
       about: gradient boosting, the sum of many small decision trees

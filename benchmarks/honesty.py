@@ -113,7 +113,7 @@ def outcomes(dataset: Dataset, columns: list[np.ndarray], seed: int, best: int |
         for n, (prediction, mean) in enumerate(found)
         if n != best
     }
-    return [gaps[n].contrast(metric.margin, p).outcome for n, p in adjusted(gaps).items()]
+    return [gaps[n].contrast(metric, p).outcome for n, p in adjusted(gaps).items()]
 
 
 def blurred(dataset: Dataset, blur: float, seed: int) -> np.ndarray:

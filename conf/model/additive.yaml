@@ -14,5 +14,5 @@ pairs: 10
 monotonic_cst: null # such as {income: increasing, debt: decreasing}
 
 search:
-  - grid: {pairs: [0, 10]}
-  - {grid: {pairs: [30]}, min_rows: 500, reserve: true}
+  - {grid: {pairs: [0, 10]}, max_classes: 200}
+  - {grid: {pairs: [30]}, min_rows: 500, max_classes: 10, reserve: true}

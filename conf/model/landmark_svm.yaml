@@ -12,4 +12,4 @@ n_landmarks: null
 
 # It joins a search once the kernel SVM can no longer take every row.
 search:
-  - {grid: {C: [0.1, 1, 10], gamma: [0.1, 0.5], n_landmarks: [300]}, per_column: [gamma], min_rows: 12500}
+  - {grid: {C: [0.1, 1, 10], gamma: [0.1, 0.5], n_landmarks: [300]}, per_column: [gamma], min_rows: 12500, max_classes: 200}

@@ -10,5 +10,5 @@ C: 1
 class_weight: null
 
 search:
-  - grid: {C: [0.001, 0.01, 0.1, 1, 10]}
+  - {grid: {C: [0.001, 0.01, 0.1, 1, 10]}, max_classes: 200}
 extend: [C]

@@ -17,6 +17,7 @@ fit_intercept: true
 max_iter: null
 
 search:
-  - grid: {C: [0.001, 0.01, 0.1, 1, 10, 100, 1000]}
+  - {grid: {C: [0.001, 0.01, 0.1, 1, 10, 100, 1000]}, max_classes: 200}
+  - {grid: {C: [0.1, 1, 10]}, min_classes: 201}
   - {grid: {C: [0.01, 0.1, 1], preprocess.scaler: [rank]}, needs: [skewed_columns]}
 extend: [C]

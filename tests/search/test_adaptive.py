@@ -90,3 +90,13 @@ def test_long_runs_are_fitted_only_while_more_rounds_help(formula, noise):
     assert len(long_runs) == 2
     assert long_runs.note.str.contains("was not fitted").all() == (noise > 1)
     assert ("max_iter=25 " in board.name[0] or "max_iter=50 " in board.name[0]) == (noise > 1)
+
+
+def test_a_family_left_out_for_its_cost_is_listed_with_the_reason():
+    frame = table(200, "a").assign(y=lambda rows: pd.qcut(rows.y, 4, labels=list("klmn")))
+    limit = "model.families.svm.search=[{grid:{C:[1]},max_classes:3}]"
+    board = foldwise.compare(frame, "y", overrides=[limit]).leaderboard
+    [svm] = board.query("model == 'svm'").itertuples()
+    assert svm.status == "dropped" and "slow with 4 classes" in svm.note
+    named = foldwise.compare(frame, "y", models=["svm"], overrides=[limit]).leaderboard
+    assert set(named.query("model == 'svm'").status) == {"ok"}

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_blobs
 from support import claims, customers
 
 import foldwise
@@ -34,7 +35,10 @@ def assert_consistent(result):
     assert (error[board.standing == "as good"] <= 1 + stored.metric.margin + 1e-9).all()
     assert (sign * (board.cv_mean[board.standing == "worse"] - best.cv_mean) < 0).all()
     steady = board[(board.role != "baseline") & ~board.unstable]
-    assert (error[steady.index][steady.standing == "worse"] > 1 + stored.metric.margin).all()
+    poorer = steady[steady.standing == "worse"].cv_mean
+    is_low = stored.metric.kind == "share" and best.cv_mean < 0.5
+    behind = 1 - poorer / best.cv_mean if is_low else error[poorer.index] - 1
+    assert (behind > stored.metric.margin).all()
     contenders = board[board.role != "yardstick"]
     for word in ("as good", "undecided", "worse"):
         said = numbers(rf"# (?:is|are) {word}", text) or [0]
@@ -136,6 +140,21 @@ def test_shops_are_scored_both_as_known_and_as_new():
     assert known < 1.2 < 2 < new
 
 
-def test_a_lucky_test_set_is_pointed_out(cli):
-    cli("run", "experiment=iris_logistic", "tracking=off")
-    assert "the test rows may be easier than most" in foldwise.Comparison("results").verdict
+@pytest.mark.parametrize("late_noise", [0.3, 1])
+def test_a_lucky_test_set_is_pointed_out(cli, late_noise):
+    x, noise = np.random.default_rng(0).normal(size=(2, 500))
+    noise[400:] *= late_noise
+    pd.DataFrame({"day": range(500), "x": x, "y": x + noise}).to_csv("days.csv", index=False)
+    flags = ("--target", "y", "--time", "day", "model=linear", "validation=holdout", "tracking=off")
+    cli("compare", "days.csv", *flags)
+    verdict = foldwise.Comparison("results").verdict
+    assert ("the test rows may be easier than most" in verdict) == (late_noise < 1)
+
+
+def test_a_fifth_less_of_a_low_score_is_worse():
+    X, y = make_blobs(6000, 10, centers=150, cluster_std=9, random_state=0)
+    chosen = ["model=knn", "model.n_neighbors=[20,150]"]
+    board = foldwise.compare(X, y.astype(str), task="classification", overrides=chosen).leaderboard
+    best, other = board.cv_mean
+    assert (1 - other) / (1 - best) < 1.1 and other < 0.85 * best
+    assert list(board.standing) == ["best", "worse"]

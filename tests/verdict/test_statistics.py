@@ -48,7 +48,9 @@ def test_two_models_are_compared_by_a_paired_test_with_a_wider_variance(seed):
 def test_rounding_is_no_difference():
     y, values = np.random.default_rng(0).normal(size=(2, 50))
     assert (
-        gap("mse", noise_of(y, NUMBERS), values * (1 + 1e-15), values).contrast(0.1).outcome
+        gap("mse", noise_of(y, NUMBERS), values * (1 + 1e-15), values)
+        .contrast(METRICS["mse"])
+        .outcome
         == "as good"
     )
 
@@ -68,7 +70,9 @@ def test_equal_labels_on_few_rows_do_not_show_a_model_to_be_as_good():
     for rows in (60, 6000):
         y = np.arange(rows) % 2
         labels = np.where(np.arange(rows) % 10 == 0, 1 - y, y)
-        outcomes.append(gap("accuracy", noise_of(y, TWO), labels, labels).contrast(0.1).outcome)
+        outcomes.append(
+            gap("accuracy", noise_of(y, TWO), labels, labels).contrast(METRICS["accuracy"]).outcome
+        )
     assert outcomes == ["undecided", "as good"]
 
 

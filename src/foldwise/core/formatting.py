@@ -46,6 +46,10 @@ def rounded(value: float, digits: int = 3) -> str:
 
 def percent(share: float) -> str:
     """Never 0% or 100% for a share that is only nearly so."""
+    if 0 < share < 0.00005:
+        return "under 0.01%"
+    if 0.99995 <= share < 1:
+        return "over 99.99%"
     digits = 0 if 0.095 <= abs(share) <= 0.99 or abs(share) >= 1 or share == 0 else 1
     digits += 0 < abs(share) < 0.00095 or 0.999 < abs(share) < 1
     return f"{share * 100:,.{digits}f}%".replace("-", "−")

@@ -87,5 +87,5 @@ def _letter(letter: str) -> tuple[np.ndarray, np.ndarray]:
 
 @cache
 def _step(letter: str, following: str) -> float:
-    glyphs = (latin().get_char_index(ord(one)) for one in (letter, following))
-    return advance(letter) + latin().get_kerning(*glyphs, Kerning.UNFITTED) / 64 / EM
+    left, right = (latin().get_char_index(ord(one)) for one in (letter, following))
+    return advance(letter) + latin().get_kerning(left, right, Kerning.UNFITTED) / 64 / EM

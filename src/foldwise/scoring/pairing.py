@@ -77,7 +77,7 @@ def pairings(
                 high=-one.low if np.isfinite(one.low) else None,
             ),
             p_value=p_values[n],
-            contrast=one.contrast(metric.margin, p_values[n]),
+            contrast=one.contrast(metric, p_values[n]),
         )
         for n, one in gaps.items()
     ]

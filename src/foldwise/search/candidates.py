@@ -69,7 +69,16 @@ def make_candidates(
         is_capped = candidate.origin.tuned and table.rows > MAX_ROWS_SEARCHED
         limits = [candidate.workflow.max_rows, table.max_rows, is_capped and MAX_ROWS_SEARCHED]
         candidate.workflow.max_rows = min(filter(None, limits), default=None)
-    return _tell_apart(candidates)
+    return _tell_apart([_spared(candidate, table) for candidate in candidates])
+
+
+def _spared(candidate: Candidate, table: TableTraits) -> Candidate:
+    """A family that the search leaves out for its cost is still listed, with the reason."""
+    if not candidate.origin.has_too_many_classes(table):
+        return candidate
+    note = f"It was not fitted, being slow with {table.classes:,} classes. model.only can name it."
+    found = {"status": "dropped", "note": note}
+    return replace(candidate, trial=candidate.trial.model_copy(update=found))
 
 
 def with_value(candidate: Candidate, key: str, value: float) -> Candidate:

@@ -96,11 +96,15 @@ class ChosenFamily:
             return str(error)
         return ""
 
+    def has_too_many_classes(self, table: TableTraits) -> bool:
+        limits = [part.max_classes for part in self.family.search]
+        return self.tuned and not self.singled_out and table.classes > max(limits, default=math.inf)
+
     def settings(self, table: TableTraits) -> Iterator[tuple[dict[str, Any], bool]]:
         """Cross the lists, and say which are in reserve. A search yields to the user's values."""
         own, pinned = self._grid(self.own | self.steps), self._grid(_flat(self.pinned))
         grids = [(own | pinned, False)]
-        if self.tuned and self.family.search:
+        if self.tuned and self.family.search and not self.has_too_many_classes(table):
             edited = {
                 key: values
                 for key, values in own.items()

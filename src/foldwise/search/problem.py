@@ -33,7 +33,9 @@ class Problem:
     @property
     def has_many_short_fits(self) -> bool:
         families = {candidate.trial.model for candidate in self.candidates}
-        return self.fitter.dataset.X.size <= SMALL_TABLE_CELLS and len(families) >= MANY_FAMILIES
+        rows, columns = self.fitter.dataset.X.shape
+        cells = rows * max(columns, len(self.fitter.dataset.schema.classes))
+        return cells <= SMALL_TABLE_CELLS and len(families) >= MANY_FAMILIES
 
     def decision_for(self, trial: Trial) -> DecisionRule:
         """Unless told otherwise, the baseline always guesses the commonest class."""

@@ -95,10 +95,11 @@ class Selection:
 
     def _batches(self, in_a_hurry: bool) -> list[list[int]]:
         """All at once or, against a deadline, by family: the simplest, then the strongest."""
+        due = [index for index, trial in enumerate(self.trials) if trial.status != "dropped"]
         if not in_a_hurry:
-            return [list(range(len(self.trials)))]
+            return [due]
         families: dict[str, list[int]] = {}
-        for index in sorted(range(len(self.trials)), key=lambda n: self.trials[n].complexity[0]):
+        for index in sorted(due, key=lambda n: self.trials[n].complexity[0]):
             families.setdefault(self.trials[index].model, []).append(index)
         batches = list(families.values())
         first = 1 + sum(self.trials[batch[0]].standing == "baseline" for batch in batches)

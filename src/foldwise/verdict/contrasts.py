@@ -32,15 +32,18 @@ class Gap:
     base: float
     unstable: bool
 
-    def contrast(self, margin: float, p_value: float | None = None) -> Contrast:
+    def contrast(self, metric: Metric, p_value: float | None = None) -> Contrast:
         """``p_value`` replaces its own, after an adjustment for many comparisons."""
         differs = (self.p_value if p_value is None else p_value) < LEVEL
+        # Of a low score, such as an accuracy of 0.2, a share of the error would be much of it.
+        scale = min(self.base, 1 - self.base) if metric.kind == "share" else self.base
+        margin = metric.margin * scale
         outcome: Any = "undecided"
         if differs and self.value < 0:
             outcome = "better"
-        elif self.high <= margin * self.base and not self.unstable:
+        elif self.high <= margin and not self.unstable:
             outcome = "as good"
-        elif (differs and self.value > margin * self.base) or self.unstable:
+        elif (differs and self.value > margin) or self.unstable:
             outcome = "worse"
         excess = None
         if self.base > 0:

@@ -50,7 +50,7 @@ def judge(
     # Whether anything beats a guess is one question, asked beforehand, so it needs no adjustment.
     guesses = {n: one for n, one in gaps.items() if trials[n].standing == "baseline"}
     p_values = adjusted(gaps) | {n: one.p_value for n, one in guesses.items()}
-    contrasts = {n: one.contrast(metric.margin, p_values[n]) for n, one in gaps.items()}
+    contrasts = {n: one.contrast(metric, p_values[n]) for n, one in gaps.items()}
     for index in guesses:
         if contrasts[index].outcome == "undecided" and _is_beyond(
             test.get(metric.name), trials[index], metric
@@ -72,7 +72,7 @@ def judge(
         simplest=simplest(trials, [index for index in tied if index in eligible]),
         test=test,
         guessing=_guessing(training, given),
-        readability=gaps[readable].contrast(metric.margin) if readable in gaps else None,
+        readability=gaps[readable].contrast(metric) if readable in gaps else None,
         alternative=_alternative(other, schema, metric, luck) if other else None,
         cutoffs=cutoff_table(given, training.threshold or 0.5, costs),
         subgroups=subgroup_table(held, schema, metric),

@@ -10,6 +10,7 @@ from .newton import Fit
 
 PAIR_BINS = (2, 4, 8, 32)
 COLUMN_BINS = 8
+CELLS_AT_ONCE = 100_000
 
 
 def score_pairs(fit: Fit, columns: list[BinnedColumn], pairs: np.ndarray) -> np.ndarray:
@@ -26,10 +27,11 @@ def score_columns(fit: Fit, columns: list[BinnedColumn]) -> np.ndarray:
     residuals, curvatures = fit.derivatives()
     bins = _bin_rows(fit, columns, COLUMN_BINS)
     trends = np.empty(len(columns))
-    for number, line in enumerate(bins):
-        centred = line - np.average(line, weights=fit.weights)
-        squares = (residuals @ centred) ** 2 / (curvatures @ centred**2 + 1e-300)
-        trends[number] = _evidence(squares.sum() - len(squares), float(len(squares)))
+    step = max(CELLS_AT_ONCE // bins.shape[1], 1)
+    for part in (slice(start, start + step) for start in range(0, len(bins), step)):
+        centred = bins[part] - np.average(bins[part], axis=1, weights=fit.weights, keepdims=True)
+        squares = (centred @ residuals.T) ** 2 / (centred**2 @ curvatures.T + 1e-300)
+        trends[part] = _evidence(squares.sum(axis=1) - len(residuals), float(len(residuals)))
     bins = np.vstack([bins, np.zeros_like(bins[0])])
     alone = np.column_stack([np.arange(len(columns)), np.full(len(columns), len(columns))])
     return np.maximum(trends, _score_cells(bins, alone, residuals, curvatures))

@@ -97,6 +97,7 @@ def test_a_family_left_out_for_its_cost_is_listed_with_the_reason():
     limit = "model.families.svm.search=[{grid:{C:[1]},max_classes:3}]"
     board = foldwise.compare(frame, "y", overrides=[limit]).leaderboard
     [svm] = board.query("model == 'svm'").itertuples()
-    assert svm.status == "dropped" and "slow with 4 classes" in svm.note
+    assert svm.status == "dropped"
+    assert "slow with 4 classes" in svm.note
     named = foldwise.compare(frame, "y", models=["svm"], overrides=[limit]).leaderboard
     assert set(named.query("model == 'svm'").status) == {"ok"}

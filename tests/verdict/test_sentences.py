@@ -156,5 +156,6 @@ def test_a_fifth_less_of_a_low_score_is_worse():
     chosen = ["model=knn", "model.n_neighbors=[20,150]"]
     board = foldwise.compare(X, y.astype(str), task="classification", overrides=chosen).leaderboard
     best, other = board.cv_mean
-    assert (1 - other) / (1 - best) < 1.1 and other < 0.85 * best
+    assert (1 - other) / (1 - best) < 1.1
+    assert other < 0.85 * best
     assert list(board.standing) == ["best", "worse"]

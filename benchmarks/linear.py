@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, Poiss
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
-from sweeps import FOLDS, Table, search
+from sweeps import INSURED, FOLDS, Table, search
 
 import foldwise
 from foldwise.estimators import CountRegressor, LeastSquaresRegressor, LogisticClassifier
@@ -164,6 +164,16 @@ def real_races() -> Iterator[Race]:
         {"model__alpha": ALPHAS},
         DEVIANCE,
         goal=8,
+    )
+    yield real_race(
+        "logistic",
+        "Ecdat/HI",
+        "whi",
+        INSURED,
+        (LogisticClassifier(), LogisticRegression(max_iter=1000)),
+        {"model__C": CS},
+        LOG_LOSS,
+        goal=15,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from measure import Race
-from neighbors import table, wage_race, within
+from neighbors import insurance_race, table, within
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC, SVR, LinearSVC
 from sweeps import Table, search
@@ -51,4 +51,4 @@ def races() -> Iterator[Race]:
     data = table(100_000, 20)
     yield race("linear SVM, 6 C, 100,000 × 20", LinearSVMClassifier(), LinearSVC(), data, 2)
     grid = {"C": CS, "gamma": [0.01, 0.05, 0.2]}
-    yield wage_race(rbf, (SVMClassifier(), SVC()), grid, 15, 0.002)
+    yield insurance_race(rbf, (SVMClassifier(), SVC()), grid, 15, 0.002, "ISLR/Wage")

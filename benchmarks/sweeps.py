@@ -6,6 +6,11 @@ import numpy as np
 from sklearn.model_selection import KFold
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
+# The numbers and the categories of Ecdat/HI.
+INSURED = (
+    ["whrswk", "experience", "kidslt6", "kids618", "husby", "wght"],
+    ["hhi", "hhi2", "education", "race", "hispanic", "region"],
+)
 Table = tuple[Any, Any]  # the rows and the target, as arrays or from pandas
 
 

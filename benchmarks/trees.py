@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from measure import Race
-from neighbors import wage_race
+from neighbors import INSURANCE, insurance_race
 from sklearn.base import is_classifier
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.model_selection import GridSearchCV
@@ -93,4 +93,6 @@ def races() -> Iterator[Race]:
     yield sweep_race(f"{both}, one-hot", one_hot(20_000), 10, 0.01)
     yield sweep_race("regression, 16 depths", make_friedman1(20_000, random_state=0), 10, 0.01)
     models = CARTClassifier(), DecisionTreeClassifier(random_state=0)
-    yield wage_race(f"CART, {both}", models, {**DEPTHS, "criterion": ["gini", "entropy"]}, 30, 0.02)
+    grid = {**DEPTHS, "criterion": ["gini", "entropy"]}
+    for source in INSURANCE:
+        yield insurance_race(f"CART, {both}", models, grid, 30, 0.02, source)

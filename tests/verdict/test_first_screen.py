@@ -73,3 +73,16 @@ def test_only_years_lose_their_separator():
     text = summary(foldwise.compare(frame, "y", models=["linear"]))
     assert "from 1990 to 1999," in text
     assert "from 3,000 to 8,000," in text
+
+
+def test_labels_that_are_no_better_than_guessing_are_explained():
+    generator = np.random.default_rng(0)
+    y = generator.choice(3, 900, p=[0.84, 0.08, 0.08])
+    frame = pd.DataFrame({"x": generator.normal(0.5 * (y == 1) - 0.5 * (y == 2)), "y": y})
+    plain = summary(foldwise.compare(frame, "y", models=["logistic"]))
+    assert "no better than guessing, even on those rows" in plain
+    assert "gain next to nothing on that guess" in plain
+    advised = foldwise.compare(frame, "y", models=["logistic"], metric="balanced_accuracy")
+    assert advised.metrics["test"]["balanced_accuracy"] > 0.38
+    assert "aims at the rarer classes" in summary(advised)
+    assert "even on those rows" not in summary(advised)

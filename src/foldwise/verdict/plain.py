@@ -14,6 +14,7 @@ MAX_REVERSAL = 0.2
 # A curve with less than this share of the widest one's range is no driver.
 MIN_SWING = 0.1
 FEW_ROWS = 100
+MIN_GAIN = 0.005  # in accuracy, over always guessing
 YEARS = frozenset(range(1000, 2200))
 
 
@@ -48,8 +49,21 @@ def _advice(case: Case) -> str:
         )
     if len(case.trials) == 1:
         return f"The model is {model}."
+    if _is_no_better_as_saved(case):
+        return (
+            f"The winner is {model}. But fitted on all rows it does no better than guessing, even "
+            f"on those rows, so do not count on its {case.metric.title}."
+        )
     # Without an estimate, as in a lesson, a first place is no advice.
     return f"{'Use' if case.evaluation.test else 'The first on these folds is'} {model}."
+
+
+def _is_no_better_as_saved(case: Case) -> bool:
+    """A few rare labels that its folds got right by luck may be gone in the final fit."""
+    saved, name = case.training.summaries.get(case.training.winner), case.metric.name
+    if not saved or name not in saved.fit or name not in case.evaluation.guessing:
+        return False
+    return case.metric.of_labels and saved.fit[name] <= case.evaluation.guessing[name] + 1e-9
 
 
 def _hundred(share: float) -> str:
@@ -75,6 +89,9 @@ def _performance(case: Case) -> Iterator[str]:
             f"Always guessing {case.label(commonest)} gets "
             f"{_hundred(case.held.support[commonest])}."
         )
+        gain = scores["accuracy"] - case.held.support[commonest]
+        if gain < MIN_GAIN and case.beats_guessing is not False:
+            yield _why_no_more_right(case)
     elif not (case.held.prediction.values == schema.positive).any():
         yield (
             f"{where} it never flags one as {case.label(schema.positive)}: none reaches the "
@@ -88,6 +105,19 @@ def _performance(case: Case) -> Iterator[str]:
             f"that it flags. Flagging at random would be right for "
             f"{_hundred(case.held.support[schema.positive])}."
         )
+
+
+def _why_no_more_right(case: Case) -> str:
+    if case.training.decision.goal == "likeliest":
+        return (
+            "So its labels gain next to nothing on that guess. To find more of the rarer "
+            "classes, add --metric balanced_accuracy."
+        )
+    found, guessed = case.expected["recall"], case.evaluation.guessing["recall"]
+    return (
+        f"It aims at the rarer classes instead: it finds {_hundred(found)} of 100 in "
+        f"the average class, and that guess finds {_hundred(guessed)}."
+    )
 
 
 def _doubt(case: Case) -> Iterator[str]:

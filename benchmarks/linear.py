@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, Poiss
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
-from sweeps import INSURED, FOLDS, Table, search
+from sweeps import FOLDS, INSURED, Table, search
 
 import foldwise
 from foldwise.estimators import CountRegressor, LeastSquaresRegressor, LogisticClassifier

@@ -28,6 +28,13 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
+def _own_bytes(process: psutil.Process, me: psutil.Process) -> int:
+    """A fork shares most of its pages with its parent, which has counted them."""
+    parent = process.parent()
+    is_fork = process != me and parent is not None and parent.cmdline() == process.cmdline()
+    return process.memory_full_info().uss if is_fork else process.memory_info().rss
+
+
 @contextmanager
 def watching_memory(idle: Collection[psutil.Process] = ()) -> Iterator[list[float]]:
     """Give a list whose one item becomes the peak MB of this process and its children.
@@ -41,7 +48,7 @@ def watching_memory(idle: Collection[psutil.Process] = ()) -> Iterator[list[floa
             total = 0
             for process in (me, *me.children(recursive=True)):
                 with suppress(psutil.NoSuchProcess):
-                    total += 0 if process in idle else process.memory_info().rss
+                    total += 0 if process in idle else _own_bytes(process, me)
             peak[0] = max(peak[0], total / 1e6)
             if done.wait(0.1):
                 return

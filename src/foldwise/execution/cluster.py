@@ -57,7 +57,9 @@ def connect(
         raise FoldwiseError(
             f"No Dask scheduler answers at {address} ({error}). Start one, or check engine.address."
         ) from error
-    with client:
+    with client, warnings.catch_warnings():
+        # The table, and a large one's row numbers, are sent on purpose.
+        warnings.filterwarnings("ignore", "Sending large graph")
         try:
             client.wait_for_workers(1, timeout=120)
         except TimeoutError as error:
@@ -81,9 +83,7 @@ def _share(client: Any, shared: Any) -> Any:
 
     Scattered data cannot be made again, and Dask drops its spare copies within seconds.
     """
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        handle = client.submit(partial(_itself, shared), pure=False)
+    handle = client.submit(partial(_itself, shared), pure=False)
     if error := handle.exception():
         raise error
     client.replicate(handle)

@@ -24,7 +24,7 @@ _STANDINGS = {
     "worse": "has more error than the best score, by more than chance explains",
     "p": "how often chance alone would make so large a difference; below 0.05 it is taken as real",
     "unstable": "errs many times as much on some folds as on the others",
-    "dropped": "so far behind after the first folds that the rest were not run",
+    "dropped": "far behind after the first folds, or left out as too costly; its note says which",
     "readable": "a person can follow how it predicts: a linear or additive model, or a small tree",
     "extra error": "how much more error than the best score it has: the price of choosing it",
     "blend": "a weighted mean of several models' predictions",

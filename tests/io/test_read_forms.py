@@ -64,6 +64,16 @@ FORMS = {
         f"json {way}": TABLE.to_json(orient=way) for way in ("records", "columns", "split", "index")
     },
     "json table": TABLE.to_json(orient="table", index=False),
+    "json from a service": json.dumps(
+        {
+            "links": [{"rel": "self"}],
+            "result": {
+                "fields": [{"id": "x"}],
+                "rows": json.loads(TABLE.to_json(orient="records")),
+            },
+        }
+    ),
+    "data logger": f"TOA5,CR1000,1,2,3,4\n{HEAD}Deg C,site,flag\nAvg,Smp,Smp\n{''.join(LINES)}",
     "json lines": TABLE.to_json(orient="records", lines=True, force_ascii=False),
     "single quotes": TABLE.to_csv(index=False, quotechar="'", quoting=csv.QUOTE_NONNUMERIC),
     "row names of R, commas": TABLE.set_axis([*"1234"]).to_csv(index_label=False),
@@ -284,9 +294,13 @@ def test_encodings_are_found_and_one_new_row_is_read_alike(tmp_path, encoding, n
     assert rows.X.iloc[0].tolist() == [0.5, labels[0]]
 
 
-def test_pounds_in_a_file_with_no_other_accent_are_numbers(tmp_path):
-    text = "x,y\n" + "".join(f"£{row}.5,{row % 2}\n" for row in range(30))
-    assert load_dataset(saved(tmp_path, text.encode("cp1252")), Y).X["x"][3] == 3.5
+@pytest.mark.parametrize("rows", [30, 5000])
+@pytest.mark.parametrize("cell", ["£{}", "€{}", "{}°", "{}°C", "{} µg", "{} m²"])
+def test_numbers_with_a_sign_are_numbers_whatever_page_is_chosen(tmp_path, cell, rows):
+    text = "x,y\n" + "".join(f"{cell.format(row + 0.5)},{row % 2}\n" for row in range(rows))
+    dataset = load_dataset(path := saved(tmp_path, text.encode("cp1252")), Y)
+    np.testing.assert_array_equal(dataset.X["x"], np.arange(rows) + 0.5)
+    pd.testing.assert_frame_equal(next(read_rows(path, dataset.schema)).X, dataset.X)
 
 
 @pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
@@ -343,6 +357,8 @@ def test_tables_in_memory_become_frames(tmp_path):
     polars = pl.from_pandas(TABLE).cast({"city": pl.Categorical})
     for table in (TABLE, polars, pa.table(TABLE), TABLE.to_records(index=False)):
         check_is_table(load_dataset(as_frame(table), Y))
+    banded = pa.table(TABLE.assign(city=pd.cut([1, 9, 1, 9], 2)))
+    assert load_dataset(as_frame(banded), Y).X["city"].cat.codes.tolist() == [0, 1, 0, 1]
     assert as_frame(np.eye(3)).shape == (3, 3)
     assert as_frame("table.csv") is as_frame(tmp_path) is None
     for other in (np.ones(3), polars["x"], polars.lazy(), pa.chunked_array([[1]]), None):
@@ -439,6 +455,18 @@ def test_a_french_file_with_few_words(tmp_path):
 def test_one_western_word_is_enough(word):
     for text in (f"{word},y\n" + "1.5,0\n" * 30, "x,y\n" + f"{word},1\nother,0\n" * 30):
         assert decoding.find_encoding(io.BytesIO(text.encode("cp1252")), None, ()) == "cp1252"
+
+
+@pytest.mark.xfail(strict=True, reason="the detector is misled by a sign that fills a column")
+@pytest.mark.parametrize("cell", ["£{}", "{} µg", "{} cœur élevé"])
+def test_a_long_western_file_keeps_its_letters(cell):
+    text = "x,y\r\n" + "".join(f"{cell.format(row)},{row % 2}\r\n" for row in range(5000))
+    assert decoding.find_encoding(io.BytesIO(text.encode("cp1252")), None, ()) == "cp1252"
+
+
+def test_the_note_shows_the_letters_that_the_encoding_gives(tmp_path):
+    notes = load_dataset(saved(tmp_path, CLEAN.encode("cp1252")), Y).schema.notes
+    assert notes[0].startswith("Read as cp1252, which gives 'Köln', 'Orléans'. ")
 
 
 def test_the_first_accent_may_come_very_late():

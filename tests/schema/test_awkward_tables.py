@@ -101,6 +101,13 @@ def test_saved_tables(file, target, rows, first, classes):
         ("patient", ROWS + 2001, False),
         ("Sample No", ROWS + 21, False),
         ("day_id", ROWS, False),
+        *(
+            (name, ROWS**3 + 10_000, False)
+            for name in ("custid", "EmpNo", "SKU", "Invoice", "docno")
+        ),
+        ("acctno", ROWS**5 % 99_991, False),
+        ("lipid", ROWS**5 % 99_991, True),
+        ("Invoice", ROWS**5 % 99_991, True),
     ],
 )
 def test_quantities_stay_and_ids_sorted_by_the_label_go(name, x, kept):
@@ -128,6 +135,8 @@ def test_a_box_that_is_ticked_or_blank():
         ([-9999, -9999, 9999, 9999, *LEVELS], [-9999, 9999]),
         ([98, 98, 99, 99, *(ROWS % 5 + 1)], [98, 99]),
         ([-9, -9, *(ROWS % 5 + 1)], [-9]),
+        *(([code, code, *LEVELS], [code]) for code in (-7999, 6999, -127, 65535, -32767)),
+        ([-127, -127, *(LEVELS * 3 - 130)], []),
         ([-200, -200, *(LEVELS * 20 - 400)], []),
         ([-200, -200, *(ROWS * 31.5 + 600)], [-200]),
         ([*[-200] * 40, *(ROWS * 31.5)], []),
@@ -196,6 +205,21 @@ def test_stored_durations_are_read_as_typed_ones_were():
     np.testing.assert_array_equal(new(schema, [timedelta(minutes=45), None])["x"], [0.75, np.nan])
     with pytest.raises(FoldwiseError, match="in row 1"):
         new(schema, [2700.0])
+    stored = load(pd.to_timedelta(["1h 30m", "2h", "3h 6m", "5h"])).schema
+    assert new(stored, ["0 days 00:45:00"])["x"][0] == new(stored, [timedelta(0, 2700)])["x"][0]
+
+
+@pytest.mark.parametrize(("cell", "dash"), [(" ${:.2f} ", " $-   "), ("{:.2f} €", " -   € ")])
+def test_an_accountants_dash_is_zero(cell, dash):
+    dataset = load([dash, *map(cell.format, LEVELS)])
+    np.testing.assert_array_equal(dataset.X["x"], [0, *LEVELS])
+    assert new(dataset.schema, [dash])["x"][0] == 0
+    assert np.isnan(new(of_format_1(dataset.schema), ["$ -"])["x"][0])
+
+
+def test_infinity_can_be_marked_missing_or_dropped():
+    assert load([np.inf, *LEVELS], missing=["x:Inf"]).X["x"].isna().sum() == 1
+    assert list(load([np.inf, *ROWS % 7], drop=["x"]).X) == ["z"]
 
 
 @pytest.mark.parametrize(
@@ -206,6 +230,9 @@ def test_stored_durations_are_read_as_typed_ones_were():
         ["08:00", "20:00"] * 30,
         ["<=50K", ">50K"] * 30,
         ["2D", "3D"] * 30,
+        ["1M", "3M", "12M"] * 20,
+        ["1935-", "1940-"] * 30,
+        ["2001-02", "2002-03", "2010-11"] * 20,
     ],
 )
 def test_labels_with_digits_are_labels(cells):
@@ -241,12 +268,38 @@ def test_a_quarter_is_its_first_day(spelling):
     pd.testing.assert_frame_equal(load(quarters.strftime(spelling)).X, load(quarters.start_time).X)
 
 
-def test_serial_numbers_are_dates_under_the_name_of_one():
+def test_serial_numbers_are_dates_unless_named_as_something_else():
     days = ROWS**2 % 701
     dates = pd.Timestamp("2023-01-01") + pd.to_timedelta(days, "D")
-    pd.testing.assert_frame_equal(load(days + 44_927, "Sale date").X, load(dates, "Sale date").X)
-    assert "price" in load(days + 44_927, "price").X
+    for name in ("Sale date", "visit", "day"):
+        dataset = load(days + 44_927, name)
+        pd.testing.assert_frame_equal(dataset.X, load(dates, name).X)
+        assert f"spreadsheet's dates in {name!r}" in " ".join(dataset.schema.notes)
+    for name in ("price", "Salary", "zipcode"):
+        assert name in load(days + 44_927, name).X
+    assert "x" in load(days + 44_927.25).X
+    assert "x" in load(days + 44_927, types={"x": "number"}).X
     assert "date" in load(days + 23_011, "date").X
+    assert load_dataset(table(LEVELS).assign(y=days + 44_927), Y).y.min() == 44_927
+
+
+@pytest.mark.parametrize("unit", ["s", "ms"])
+def test_unix_times_are_dates_where_dates_are_expected(unit):
+    dates = pd.date_range("2023-12-25", periods=30, freq="131h")
+    dataset, counts = load(dates), dates.as_unit(unit).astype("int64")
+    pd.testing.assert_frame_equal(load(counts, types={"x": "date"}).X, dataset.X)
+    pd.testing.assert_frame_equal(new(dataset.schema, counts), dataset.X.assign(z=0.0))
+
+
+def test_rows_in_utc_are_refused_by_a_model_of_local_hours():
+    dates = pd.date_range("2023-01-01", periods=30, freq="131h", tz="UTC")
+    pacific, london = (load(dates.tz_convert(z)) for z in ("America/Los_Angeles", "Europe/London"))
+    for cells in (dates, dates.strftime("%Y-%m-%dT%H:%M:%SZ")):
+        with pytest.raises(FoldwiseError, match="in UTC in row 1"):
+            new(pacific.schema, cells)
+    naive = dates.tz_convert("America/Los_Angeles").tz_localize(None)
+    assert new(pacific.schema, naive)["x (hour)"].equals(pacific.X["x (hour)"])
+    assert new(london.schema, dates[:1])["x (hour)"][0] == 0
 
 
 def test_zones_in_new_rows():
@@ -356,8 +409,9 @@ def test_a_second_remedy_keeps_the_first():
     ]
 
 
-def test_remedies_for_a_target_of_na_leave_the_features_alone():
-    frame = pd.DataFrame({"x": ["NA", "EU"] * 6, "y": ["a", "b", "NA"] * 4})
+@pytest.mark.parametrize("mark", ["NA", "\\N", "."])
+def test_remedies_for_a_target_of_na_leave_the_features_alone(mark):
+    frame = pd.DataFrame({"x": [mark, "EU"] * 6, "y": ["a", "b", mark] * 4})
     for setting, override in refusal(frame).items():
         dataset = load_dataset(frame, reading_options([override], target="y"))
         assert len(dataset.y) == {"labels": 12, "missing": 8}[setting]

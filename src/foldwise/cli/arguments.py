@@ -94,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     inspect.add_argument("--target", metavar="COL", help="also show the task that it implies")
     inspect.add_argument("--group", metavar="COL", help="the column of subjects; or none")
     inspect.add_argument("--time", metavar="COL", help="the column of times; or none")
+    inspect.add_argument("--drop", metavar="COL", action="append", help="a column to leave out")
     inspect.add_argument("--json", action="store_true", help="print JSON")
 
     command("run", "run the configured study with Hydra; -m sweeps")

@@ -10,9 +10,8 @@ from foldwise.schema.load import inspect_table
 
 
 def main(arguments: Namespace) -> None:
-    options = reading_options(
-        arguments.overrides, target=arguments.target, group=arguments.group, time=arguments.time
-    )
+    flags = {key: getattr(arguments, key) for key in ("target", "group", "time", "drop")}
+    options = reading_options(arguments.overrides, **flags)
     found = inspect_table(Path(arguments.path), options)
     if arguments.json:
         print(json.dumps(found, indent=2, ensure_ascii=False))

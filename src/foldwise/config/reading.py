@@ -9,7 +9,7 @@ from foldwise.io.options import DataOptions
 lazy from foldwise.config.compose import assignments
 
 
-def reading_options(overrides: Sequence[str], **flags: str | None) -> DataOptions:
+def reading_options(overrides: Sequence[str], **flags: str | list[str] | None) -> DataOptions:
     values = _values(overrides) if overrides else {}
     return validated(DataOptions, values | {k: v for k, v in flags.items() if v}, "data")
 

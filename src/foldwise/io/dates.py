@@ -62,7 +62,7 @@ def _days(year: str, month: str, day: str) -> float:
 def _read_day(text: str, bare: bool = False) -> tuple[float, float]:
     """Return the value with the day first and with the month first; NaN where impossible.
 
-    With ``bare``, 20240131, Jan-24 and a serial 45322 count too: the column is known as dates.
+    In a column known as dates, ``bare`` admits 20240131, Jan-24, serials and Unix times.
     """
     text = " ".join(text.casefold().split())
     if found := _EITHER_ORDER.fullmatch(text):
@@ -73,6 +73,8 @@ def _read_day(text: str, bare: bool = False) -> tuple[float, float]:
             return (_days(found["y"], found["m"], found.groupdict().get("d") or "1"),) * 2
     if bare and re.fullmatch(r"[2-6]\d{4}(\.\d+)?", text):
         return (float(text) - _SERIAL_OF_EPOCH,) * 2
+    if bare and re.fullmatch(r"1\d{9}(\d{3})?", text):
+        return (float(text) / 10 ** (len(text) - 10) / _SECONDS,) * 2
     if found := PERIOD.match(text):
         year, period = found[1] or found[4], found[2] or found[3]
         kind, number = period[0], int(period[1:])

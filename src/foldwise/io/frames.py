@@ -12,6 +12,12 @@ from foldwise.io.cells import RawTable, as_text, from_objects, is_stored_number,
 from foldwise.io.limits import check_limit
 
 
+def _as_it_is(kind: pa.DataType) -> pd.ArrowDtype | None:
+    """pandas cannot turn the intervals of its own ``cut`` back into categories."""
+    unhashable = pa.types.is_dictionary(kind) and not pa.types.is_primitive(kind.value_type)
+    return pd.ArrowDtype(kind) if unhashable and "string" not in str(kind.value_type) else None
+
+
 def as_frame(table: Any) -> pd.DataFrame | None:
     """Turn a pandas, polars or Arrow table, or a 2-D array, into a pandas frame. A path is None."""
     if isinstance(table, str | os.PathLike):
@@ -21,7 +27,7 @@ def as_frame(table: Any) -> pd.DataFrame | None:
     if isinstance(table, np.ndarray) and table.ndim == (1 if table.dtype.names else 2):
         return pd.DataFrame(table)
     if hasattr(table, "__arrow_c_stream__") and hasattr(table, "schema"):
-        return pa.table(table).to_pandas()
+        return pa.table(table).to_pandas(types_mapper=_as_it_is)
     raise FoldwiseError(
         f"This {type(table).__name__} is not a table. Give a path, a pandas, polars or Arrow "
         "table, or a 2-D NumPy array."

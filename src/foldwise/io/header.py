@@ -22,6 +22,7 @@ _UNIT = re.compile(r"^\D{1,2}$|[/°%]")
 _UNIT_MARK = re.compile(r"[-–—]*|\(\D.*\)|\[\D.*\]")
 # What SurveyMonkey writes under a question that has no parts.
 _NO_PART = ("Response", "Open-Ended Response")
+_LOGGER = "TOA5"  # Campbell's four lines: the station, names, units and statistics
 
 Row = list[str]
 
@@ -95,7 +96,7 @@ class _Head:
     def is_slight(self, index: int) -> bool:
         """Is the row too short to be a header, as a title or a line of export details is?"""
         row = self.rows[index]
-        return len(row) < self.width - 1 or 2 * _filled(row) <= self.typical
+        return len(row) < self.width - 1 or 2 * _filled(row) <= self.typical or row[0] == _LOGGER
 
     def words_over_values(self, index: int) -> bool:
         row = self.rows[index]
@@ -130,6 +131,8 @@ class _Head:
         """Under a header: is the row more of it, such as a survey's questions or their parts?"""
         if any(row[0].startswith('{"ImportId"') for row in self.rows[index : index + 2]):
             return True
+        if index in (2, 3) and self.rows[0][0] == _LOGGER:
+            return index < len(self.rows)
         if index + 1 >= len(self.rows) or len(row := self.rows[index]) != self.width:
             return False
         marked = [column for column, cell in enumerate(row) if cell in _NO_PART]

@@ -18,15 +18,16 @@ from foldwise.io.cells import MISSING_WORDS, blank_out, encode, is_stored_number
 from foldwise.io.scan import Cell, Marks, Scan, first_cell
 
 _GAPS = " \xa0\u2009\u202f'’"
-# Stored models may have been trained on £ read as cp1250, which has Ł in its place.
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£Ł¥￥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|元|zł|kr\.?)"
+# Where the code page is misjudged, £ comes as Ł or ｣, and ° as ｰ.
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£Ł｣」¥￥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|元|zł|kr\.?)"
 _SHAPE = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−–])?\s*(?:(?P<currency>{_CURRENCY})\s*)?(?P<inner>[-−(])?"
     rf"(?P<body>(?:9|[.,]9)(?:[9.,]|[{_GAPS}]9)*(?:[eE][-+]?9+)?|(?i:inf|infinity))"
     r"(?P<minus>-)?(?P<scale>(?:[KMB]|\s?(?:k|bn|thousand|[mb]illion))(?![^\W\d]))?"
-    rf"\s*(?P<unit>{_CURRENCY}|[%％‰]|°[CF]?|(?<=\s)[^\W\d]\S{{0,7}}"
+    rf"\s*(?P<unit>{_CURRENCY}|[%％‰]|[°ｰ][CF]?|(?<=\s)[^\W\d]\S{{0,7}}"
     r"|(?:[kmcµ]?[gm]|m[lL²2]|lbs?|km/h|[km]ph|b?hp|cc|ft|oz|[kMG]B|k?Wh?))?(?P<close>\))?"
 )
+_DASH = re.compile(rf"{_CURRENCY}\s*-|-\s*{_CURRENCY}")
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6}
 _SCALES |= {"b": 1e9, "bn": 1e9, "billion": 1e9}
 ONE_NUMBER = r"^\D*?([-−]?[.,]?\d(?:[\d.,]*\d)?(?:e[-+]?\d+|[kKM]\b)?)(?:\D|[a-z][23]\b)*$"
@@ -85,16 +86,15 @@ def is_currency(unit: str) -> bool:
     return re.fullmatch(_CURRENCY, unit) is not None
 
 
-def scan_numbers(cells: pa.Array, marks: Marks, scaled: bool = True) -> Scan:
-    """Try a column as numbers. With ``scaled``, 1.2k is 1200."""
-    if pa.types.is_duration(cells.type):
+def scan_numbers(cells: pa.Array, marks: Marks) -> Scan:
+    if timed := pa.types.is_duration(cells.type):
         cells = pa.array(np.asarray(cells) / np.timedelta64(1, "s"))
     if is_stored_number(cells):
         values = cells.to_numpy(zero_copy_only=False).astype(np.float64, copy=False)
-        scan = Scan("number", lambda _: values)
+        scan = Scan("number", lambda _: values, parsing={"duration": "seconds"} if timed else {})
     else:
-        scan = _scan_plain(cells) or _scan_shapes(blank_out(cells, marks.gaps), marks.strip, scaled)
-    if gaps := [float(mark) for mark in marks.missing if re.fullmatch(r"-?\d+(\.\d+)?", mark)]:
+        scan = _scan_plain(cells) or _scan_shapes(blank_out(cells, marks.gaps), marks)
+    if gaps := [float(m) for m in marks.missing if re.fullmatch(r"(?i)-?(\d+(\.\d+)?|inf)", m)]:
         read = scan.read
         scan.read = lambda convention: np.where(np.isin(v := read(convention), gaps), np.nan, v)
     return scan
@@ -125,27 +125,29 @@ def _are_codes(digits: pa.Array, values: np.ndarray) -> bool:
     return bool(named and ((data >= ord("0")) & (data <= ord("9"))).all())
 
 
-def _scan_shapes(text: pa.Array, strip: bool, scaled: bool) -> Scan:
+def _scan_shapes(text: pa.Array, marks: Marks) -> Scan:
     offsets, data = text_bytes(text.fill_null(""))
     nines = pa.py_buffer(data.tobytes().translate(_DIGITS_AS_NINES))
     shaped = pa.Array.from_buffers(text.type, len(text), [None, pa.py_buffer(offsets), nines])
     codes, distinct = encode(shaped)
     if pc.any(pc.match_substring_regex(distinct, _FULL_WIDTH.pattern)).as_py():
-        return _scan_shapes(pc.utf8_normalize(text, "NFKC"), strip, scaled)
-    shapes = [_judge(shape, scaled) for shape in distinct.to_pylist()]
-    shapes = _with_magnitudes(shapes, distinct.to_pylist()) if scaled else shapes
-    if strip:
+        return _scan_shapes(pc.utf8_normalize(text, "NFKC"), marks)
+    spelt = distinct.to_pylist()
+    if marks.dash_is_zero and any(dashes := [bool(_DASH.fullmatch(shape)) for shape in spelt]):
+        return _scan_shapes(pc.if_else(spread(dashes, codes, False), "0", text), marks)
+    shapes = [_judge(shape, marks.scaled) for shape in spelt]
+    shapes = _with_magnitudes(shapes, spelt) if marks.scaled else shapes
+    if marks.strip:
         read = spread([bool(shape.conventions) for shape in shapes], codes, False)
         bare = pc.if_else(read, text, pc.replace_substring_regex(text, ONE_NUMBER, r"\1"))
         if not bare.equals(text):
-            return _scan_shapes(bare, strip, scaled)
+            return _scan_shapes(bare, marks)
         shapes = [shape._replace(unit="") for shape in shapes]
     zero = np.asarray(pc.is_in(text, _ZEROS))  # nothing is nothing in any unit
     unit = _main_unit(shapes, np.bincount(codes[~zero], minlength=len(shapes)))
     units = {unit, ""} if is_currency(unit) else {singular(unit)}
     fits = spread([bool(s.conventions) and singular(s.unit) in units for s in shapes], codes, False)
-    # Accountants' sheets put the currency before their dash.
-    words = [re.sub(rf"^{_CURRENCY}\s*", "", shape).casefold() for shape in distinct.to_pylist()]
+    words = [re.sub(rf"^{_CURRENCY}\s*", "", shape).casefold() for shape in spelt]
     absent = spread([not word or word in MISSING_WORDS for word in words], codes, False)
     codes = np.where(fits | zero, codes, -1)
     strays = np.flatnonzero((codes < 0) & ~absent)

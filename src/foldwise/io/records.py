@@ -22,18 +22,25 @@ LIBSVM = re.compile(
 )
 
 
+def _records(content: Any) -> list[dict]:
+    """The longest list of objects, at any depth."""
+    if isinstance(content, dict):
+        return max(map(_records, content.values()), key=len, default=[])
+    return content if isinstance(content, list) and {*map(type, content[:1])} == {dict} else []
+
+
 def _table_in(content: Any) -> pd.DataFrame:
-    """Take a list of rows, alone or under a key, or an object of columns."""
+    """Take a list of rows, alone or under keys, or an object of columns."""
     if isinstance(content, list):
-        return pd.json_normalize(content)
+        return pd.json_normalize(content) if _records(content) else pd.DataFrame(content)
     if "columns" in content and (rows := content.get("data", content.get("rows"))) is not None:
         names = [one.get("name") if type(one) is dict else one for one in content["columns"]]
         return _table_in([r if type(r) is dict else dict(zip(names, r, strict=True)) for r in rows])
     parts = [part for part in content.values() if isinstance(part, list | dict)]
     if "".join(content).isdecimal() and all(type(part) is dict for part in content.values()):
         return pd.json_normalize(parts)  # rows under their numbers
-    if lists := [part for part in parts if type(part) is list and part and type(part[0]) is dict]:
-        return pd.json_normalize(max(lists, key=len))
+    if records := _records(content):
+        return pd.json_normalize(records)
     return pd.DataFrame(content) if len(parts) == len(content) else pd.json_normalize(content)
 
 

@@ -14,11 +14,13 @@ from foldwise.io.options import DataOptions
 
 
 class Marks(NamedTuple):
-    """What the settings ``missing``, ``labels`` and ``strip`` say about one column."""
+    """How to read one column: by the user's settings, and as a stored model's training did."""
 
     missing: Sequence[str] = ()
     labels: Sequence[str] = ()
     strip: bool = False
+    scaled: bool = True  # 1.2k is 1200
+    dash_is_zero: bool = True  # beside a currency, as spreadsheets show it to accountants
 
     @property
     def gaps(self) -> set[str]:

@@ -42,7 +42,7 @@ def read_arrow(stream: Any, limit_rows: bool) -> Iterator[RawTable]:
         tables = (from_arrow(names, batch.select(kept).columns) for batch in batches)
         yield next(tables, RawTable(names, [from_objects([])] * len(names)))
         yield from tables
-    except (pa.ArrowException, UnicodeError) as error:
+    except (pa.ArrowException, UnicodeError, TypeError) as error:
         raise FoldwiseError(f"The file is damaged ({error}). Save or copy it again.") from error
 
 

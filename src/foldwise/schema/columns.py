@@ -22,7 +22,7 @@ from foldwise.schema.labels import LOST_IN_PANDAS, Labels, distinct_cells, read_
 
 _FEW_LEVELS = 20
 _SAMPLE = 200
-_BAND_OR_SEAT = re.compile(r"\d\d?[-B]")  # not minus 50, or 2 billion
+_BAND_OR_SEAT = re.compile(r"\d{1,4}-|\d\d?[BM]")  # not minus 50, 2 billion or 3 million
 
 
 @dataclass
@@ -97,6 +97,11 @@ def _sample(cells: pa.Array) -> list[str]:
     return [cell for cell in sample if cell.casefold() not in MISSING_WORDS and cell.strip("?")]
 
 
+def _is_season(cell: str) -> bool:
+    """2001-02 and 2002-03 are no months."""
+    return bool(re.fullmatch(r"\d{4}[-/]\d\d", cell)) and (int(cell[:4]) + 1) % 100 == int(cell[5:])
+
+
 def _mostly_fits(scan: Scan, cells: pa.Array) -> bool:
     """Are the cells that do not fit slips among values, rather than labels among labels?"""
     strays, timed = len(scan.strays), "duration" in scan.parsing
@@ -130,6 +135,8 @@ def scan_column(cells: pa.Array, told: ColumnType | None, marks: Marks) -> Scan 
     plain = is_number(lead) and not PERIOD.match(lead) and not _BAND_OR_SEAT.fullmatch(lead)
     sample = [lead] if plain else _sample(cells)
     if not told and 1 < len(sample) <= _FEW_LEVELS and all(map(_BAND_OR_SEAT.fullmatch, sample)):
+        return None
+    if not told and sample[1:] and all(map(_is_season, sample)):
         return None
     scans = []
     if told or not sample or any(is_number(c) and not PERIOD.match(c) for c in sample):
@@ -165,6 +172,7 @@ def read_values(name: str, scan: Scan, agreed: str | None) -> Typed:
         parsing["grouped"] = parsing["grouped"] or ",."[convention == "comma"] in scan.doubt.text
     # Where all of training is in UTC, new rows are too. Elsewhere their own clocks count.
     parsing["local"] = scan.type == "date" and not np.all((scan.offsets == 0) | np.isnan(values))
+    parsing["zoned"] = scan.offsets is not None and bool(np.fmin.reduce(abs(scan.offsets)) > 0)
     parsing = {key: value for key, value in parsing.items() if value}
     kind: ColumnType = "date" if scan.type == "date" else "number"
     counts = count_distinct(values)

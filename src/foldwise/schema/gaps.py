@@ -14,7 +14,10 @@ from foldwise.schema.roles import ColumnOverrides
 
 UNANSWERED = re.compile(r"(?i)(?:n.t|not) (?:know|appl|answer|ask)|no answer|refus|missing|^dk\b")
 _NINES = re.compile(r"-9+(?:\.9+|\.25)?")
-_SENTINEL = re.compile(r"-?9+(?:[6-9]|9\.9+|9\.25)|-[7-9]|-(?:[2-9]|10)00+|-?([6-8])\1+|-32768")
+_SENTINEL = re.compile(
+    r"-?9+(?:[6-9]|9\.9+|9\.25)|-[7-9]|-(?:[2-9]|10)00+|-?([6-8])\1+"
+    r"|-?[67]999|-12[78]|-?3276[78]|65535"  # what loggers write, or the end of their integers
+)
 
 
 def _sentinels(values: np.ndarray, elsewhere: Collection[float] = ()) -> list[float]:

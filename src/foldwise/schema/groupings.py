@@ -120,11 +120,11 @@ def _may_group(column: Typed, named: bool, timed: bool) -> bool:
     if column.labels:
         return named or timed or column.distinct >= MIN_UNNAMED_LEVELS
     head = column.values[:1000]
-    if "unit" in column.parsing or (head % 1 > 0).any():
+    if "unit" in column.parsing or (np.floor(head) < head).any():
         return False
     if not (named or timed or (np.diff(head) == 0).mean() >= 0.4):
         return False
-    return bool(np.nanmin(column.values) >= 0 and not (column.values % 1 > 0).any())
+    return bool(np.nanmin(column.values) >= 0 and not (np.modf(column.values)[0] > 0).any())
 
 
 def _kind(

@@ -13,7 +13,7 @@ import pyarrow as pa
 from foldwise.core.dataset import ColumnType, Role
 from foldwise.core.errors import FoldwiseError
 from foldwise.io.cells import THREADS, RawTable, blank_out, is_stored_number, listed, quote, whole
-from foldwise.io.dates import SHORT_MONTH
+from foldwise.io.dates import SHORT_MONTH, scan_dates
 from foldwise.io.header import Expected
 from foldwise.io.names import Names, fold, tidy, unique_names
 from foldwise.io.numbers import is_number
@@ -22,7 +22,14 @@ from foldwise.io.scan import Cell, Scan, agreed_conventions, check_finite, colum
 from foldwise.io.sources import Source, read_table
 from foldwise.schema.columns import Typed, read_values, read_words, scan_column, stray_error
 from foldwise.schema.gaps import UNANSWERED, read_gaps
-from foldwise.schema.roles import RUNNING, ColumnOverrides, assign_roles, find_overrides, name_words
+from foldwise.schema.roles import (
+    RUNNING,
+    ColumnOverrides,
+    assign_roles,
+    find_overrides,
+    name_words,
+    names_a_number,
+)
 
 _SPELLINGS = {
     "comma": "Numbers have a decimal comma in {}.",
@@ -33,6 +40,7 @@ _SPELLINGS = {
     "hours": "Times are read as hours in {}.",
     "seconds": "Times are read as seconds in {}.",
     "minutes": "A time such as 3:45 is minutes and seconds in {}.",
+    "serial": "Numbers are read as a spreadsheet's dates in {} (data.types sets a type).",
     "value_labels": "Codes are read as their value labels in {} (data.types sets a type).",
     "codes": "Digits are read as labels in {}, for their leading zeros or their length "
     "(data.types sets a type).",
@@ -66,12 +74,16 @@ def _real_columns(table: RawTable) -> list[int]:
     return real if table.has_header or not real else list(range(real[-1] + 1))
 
 
-def _holds_serial_dates(name: str, scan: Scan) -> bool:
-    """A spreadsheet's days of 1990 to 2049. SAS and Stata count those of today from below them."""
-    if scan.type != "number" or scan.unit or "date" not in name_words(name):
+def _holds_serial_dates(column: Typed) -> bool:
+    """A spreadsheet's days of 1990 to 2049: a band so narrow that few measurements keep to it."""
+    values = column.values
+    if (values[:1] < 32_874).any() or column.type != "number" or "unit" in column.parsing:
         return False
-    values = scan.likeliest()
-    return bool(32_874 <= np.fmin.reduce(values) <= np.fmax.reduce(values) < 54_789)
+    if not 32_874 <= np.fmin.reduce(values) <= np.fmax.reduce(values) < 54_789:
+        return False
+    words = name_words(column.name)
+    days = column.distinct >= 10 and not (values % 1 > 0).any()
+    return "date" in words or (days and not names_a_number(column.name))
 
 
 def _type_columns(
@@ -90,8 +102,6 @@ def _type_columns(
         if named and not told and {*blank_out(cells, [""]).unique().to_pylist()} <= {*named, None}:
             told = "category"
         scan = scan_column(cells, told or table.declared.get(position), marks)
-        if scan and not told and _holds_serial_dates(name, scan):
-            scan = scan_column(whole(cells), "date", marks)
         # Only the name tells a spreadsheet's Jan-24 from the 24th of January.
         monthly = not (scan or told) and "month" in name_words(name)
         if monthly and SHORT_MONTH.fullmatch(str(cells[0])):
@@ -110,6 +120,10 @@ def _type_columns(
             scan.proofs = {table.conventions[position]: Cell(0, "")}
         scans[name] = scan
         column = read_values(name, scan, None)
+        if not told and overrides.roles.get(name, "time") == "time" and _holds_serial_dates(column):
+            scans[name] = scan = scan_dates(whole(cells), marks)
+            scan.parsing["serial"] = True
+            column = read_values(name, scan, None)
         if len(scan.strays):
             number = lookup.names.index(name) + 1
             column.problem = stray_error(name, cells, scan, options, number=number)
@@ -186,11 +200,15 @@ def infer_schema(source: Source, options: DataOptions) -> InferredSchema:
     if running := [name for name, (_, why) in roles.items() if why == RUNNING]:
         notes.append(f"Left out as running numbers: {listed(running)} (data.features keeps them).")
     if not table.encoding.startswith("utf-8"):
-        notes.insert(0, f"Read as {table.encoding}. If letters look wrong, set data.encoding.")
+        words = [*all_names, *(level for c in used if c.labels for level in c.labels.levels)]
+        seen = listed([word for word in words if not word.isascii()][:3])
+        read = f"Read as {table.encoding}{f', which gives {seen}' * bool(seen)}."
+        notes.insert(0, f"{read} If letters look wrong, set data.encoding.")
     if renamed := [n for p, n in names.items() if tidy(table.names[p]) not in ("", n)]:
         notes.append(f"Repeated column names are numbered: {listed(renamed)}.")
     reading = options.model_dump(include={"missing", "labels", "strip"})
     reading.update(header=table.has_header, separator=table.separator, encodings=[table.encoding])
+    reading["dash_is_zero"] = True
     return InferredSchema(rows, columns, roles, target_cells, notes, reading, overrides.left_out)
 
 

@@ -19,10 +19,17 @@ _ID_NAME = re.compile(
     r"(?:id|no|nr|num|number|names)?|no\.?|nr\.?|#|.*(?:编号|序号))|.*[a-z](?:Id|ID)"
 )
 _COUNTED = re.compile(
-    r"(?:patient|subject|participant|respondent|person|customer|user|student|sample|specimen|item|"
-    r"order|invoice|ticket|account|case|row|record|serial|number|num|no|nr|code|key|id)s?"
+    r"(?:patient|subj(?:ect)?|participant|respondent|person|cust(?:omer)?|user|student|sample|"
+    r"specimen|item|order|invoice|ticket|acc(?:oun)?t|case|row|record|serial|emp(?:loyee)?|client|"
+    r"member|product|policy|loan|claim|transaction|number|num|no|nr|code|key|id)s?"
 )
-_SUBJECT = re.compile(r"(?i)patient|subj(?:ect)?|participant|respondent|customer|mrn|ssn|[ph]id")
+_NAMED_ID = re.compile(
+    rf"(?:.* )?{_COUNTED.pattern} ?(?:id|number|num|no|nr)|patient|subj(?:ect)?|participant|"
+    r"respondent|customer|mrn|ssn|[ph]id|sku|barcode|isbn"
+)
+_AMOUNT_OR_PLACE = re.compile(
+    r"salar|wage|income|pay|cost|sales|revenue|value|total|close|pop|mile|steps|zip|post|fips"
+)
 _MEASURED = re.compile(
     r"(?:year|yr|jahr|année|annee|año|ano|anno|rok|год|month|week|day|hour|minute|second|time|age|"
     r"dose|dosage|dosis|conc|concentration|temp|temperature|depth|distance|height|length|weight|"
@@ -115,9 +122,14 @@ def _is_quantity(column: Typed, values: np.ndarray) -> bool:
 
 def _names_ids(name: str) -> bool:
     """Of "account number" and "subject" there is no doubt, but "number" alone may be a count."""
-    *nouns, last = name_words(name)
-    numbered = nouns and _COUNTED.fullmatch(nouns[-1]) and last in ("number", "num", "no", "nr")
-    return bool(_ID_NAME.fullmatch(name) or numbered or _SUBJECT.fullmatch(name))
+    return bool(_ID_NAME.fullmatch(name) or _NAMED_ID.fullmatch(" ".join(name_words(name))))
+
+
+def names_a_number(name: str) -> bool:
+    """Does the name say that a column holds amounts or ids, rather than dates?"""
+    words = [word for word in name_words(name) if word not in ("day", "time", "week", "month")]
+    said = (_MEASURED.fullmatch(w) or _AMOUNT_OR_PLACE.match(w) for w in words)
+    return _names_ids(name) or any(said)
 
 
 def _number_reason(column: Typed, unnamed: bool) -> str:
@@ -132,7 +144,10 @@ def _number_reason(column: Typed, unnamed: bool) -> str:
         return ""
     if saved_index:
         return "a saved row index"
-    if column.distinct >= 0.9 * present and _names_ids(column.name):
+    # Alone, a name such as lipid or invoice says little; with rising values it says enough.
+    hinted = re.search(r"(?i)(?:id|no|num|invoice|ticket)$", column.name)
+    rising = hinted and len(values) >= 20 and (np.diff(values) > 0).all()
+    if rising or (column.distinct >= 0.9 * present and _names_ids(column.name)):
         return "a row id"
     # A scale that is gone through twice, once for each sex, has each value twice.
     once = 2 * column.distinct > present or _names_ids(column.name)

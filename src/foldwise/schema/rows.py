@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from foldwise.core.dataset import Column, Schema
 from foldwise.core.errors import FoldwiseError, suggest
-from foldwise.io.cells import RawTable, as_text, listed, spread, whole
+from foldwise.io.cells import RawTable, as_text, first, listed, spread, whole
 from foldwise.io.dates import date_part, scan_dates
 from foldwise.io.durations import scan_durations
 from foldwise.io.header import Expected
@@ -138,15 +138,20 @@ class _Reader:
         return {name: positions[match] for name, match in found.items() if match}
 
     def _scan(self, column: Column, cells: pa.Array) -> Scan:
-        marks = self.marks[column.name]
+        marks, dash = self.marks[column.name], "dash_is_zero" in self.schema.reading
         if column.type == "date":
             scan = scan_dates(cells, marks)
         elif "duration" in column.parsing:
             scan = scan_durations(cells, marks, column.parsing)
         else:
-            scan = scan_numbers(cells, marks, scaled=not self.literal)
+            scan = scan_numbers(cells, marks._replace(scaled=not self.literal, dash_is_zero=dash))
         if len(scan.strays):
             raise stray_error(column.name, cells, scan, self.options, self.rows_before)
+        if "zoned" in column.parsing and (row := first(np.asarray(scan.offsets == 0))) is not None:
+            raise FoldwiseError(
+                f"Column {column.name!r} is in UTC in row {self.rows_before + row + 1}, but the "
+                "model learnt local hours and weekdays. Give local times, with or without a zone."
+            )
         trained = column.parsing.get("unit", "")
         alike = singular(scan.unit) in ("", singular(trained))
         if not alike and (trained or not is_currency(scan.unit)):

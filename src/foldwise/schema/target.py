@@ -17,7 +17,7 @@ from foldwise.schema.labels import NO, YES, Labels, distinct_cells, match_levels
 from foldwise.schema.roles import name_words
 
 MAX_CLASSES = 1000
-_AMBIGUOUS_LABELS = {"na", "n/a", "nan", "null", "<na>", "n.a."}
+_AMBIGUOUS_LABELS = {"na", "n/a", "nan", "null", "<na>", "n.a.", "\\n", "."}
 _POSITIVE_WORDS = YES | {"positive", "pos", "+"}
 _COUNT_WORDS = {"count", "counts", "cnt", "visits", "claims", "accidents", "defects", "次数"}
 _AMOUNT_WORDS = {"price", "cost", "age", "salary", "income", "amount", "revenue", "score", "价格"}

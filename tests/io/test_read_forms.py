@@ -303,6 +303,13 @@ def test_numbers_with_a_sign_are_numbers_whatever_page_is_chosen(tmp_path, cell,
     pd.testing.assert_frame_equal(next(read_rows(path, dataset.schema)).X, dataset.X)
 
 
+def test_a_model_of_pounds_in_unicode_reads_them_in_a_long_western_file(tmp_path):
+    text = "x,y\n" + "".join(f"£{row}.5,{row % 2}\n" for row in range(500))
+    dataset = load_dataset(saved(tmp_path, text), Y)
+    [rows] = read_rows(saved(tmp_path, text.encode("cp1252")), dataset.schema)
+    pd.testing.assert_frame_equal(rows.X, dataset.X)
+
+
 @pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
 def test_value_labels(tmp_path, write):
     codes = pd.DataFrame({"sex": [1, 2, 2, None], "pain": [1, 7, 4, 10], "y": [0, 1, 0, 1]})

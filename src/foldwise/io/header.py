@@ -17,6 +17,7 @@ from foldwise.io.options import DataOptions
 HEAD_ROWS = 120
 _MAX_TITLE_ROWS = 40
 _COLUMNS_JUDGED = 60
+_DIGIT = re.compile(r"\d|(?i:inf)")
 _YEAR = re.compile(r"^(?:19|20)\d\d(?:$|[-/])")
 _UNIT = re.compile(r"^\D{1,2}$|[/°%]")
 _UNIT_MARK = re.compile(r"[-–—]*|\(\D.*\)|\[\D.*\]")
@@ -71,7 +72,7 @@ def _filled(row: Row) -> int:
 
 
 def _is_value(cell: str) -> bool:
-    return is_number(cell) or is_date(cell)
+    return _DIGIT.search(cell) is not None and (is_number(cell) or is_date(cell))
 
 
 def is_word(cell: str) -> bool:
@@ -90,7 +91,8 @@ class _Head:
         self.valued = []
         for column in range(min(self.width, _COLUMNS_JUDGED)):
             cells = [row[column] for row in lower]
-            if sum(map(_is_value, cells)) > sum(map(is_word, cells)):
+            others = [cell for cell in cells if not _is_value(cell)]
+            if len(cells) - len(others) > sum(map(is_word, others)):
                 self.valued.append(column)
 
     def is_slight(self, index: int) -> bool:

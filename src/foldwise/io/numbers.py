@@ -19,7 +19,7 @@ from foldwise.io.scan import Cell, Marks, Scan, first_cell
 
 _GAPS = " \xa0\u2009\u202f'’"
 # Where the code page is misjudged, £ comes as Ł or ｣, and ° as ｰ.
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£Ł｣」¥￥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|元|zł|kr\.?)"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£Ł｣¥￥₹₩₽₺₪฿]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|元|zł|kr\.?)"
 _SHAPE = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−–])?\s*(?:(?P<currency>{_CURRENCY})\s*)?(?P<inner>[-−(])?"
     rf"(?P<body>(?:9|[.,]9)(?:[9.,]|[{_GAPS}]9)*(?:[eE][-+]?9+)?|(?i:inf|infinity))"
@@ -64,12 +64,13 @@ def _judge(shape: str, scaled: bool = True) -> Spelling:
         return Spelling()
     # After money, m is millions and not metres.
     times = _SCALES.get((scale or (currency and unit)).strip().lower(), 1) if scaled else 1
+    unit = (currency or unit or ("" if scaled else scale.strip())).replace("｣", "£")
     return Spelling(
         conventions=tuple(name for name, pattern in _BODY.items() if pattern.fullmatch(body)),
         marks="".join(mark for mark in ".," + _GAPS if mark in body),
         cut=(found.start("body"), len(shape) - found.end("body")),
         factor=times if signs in ("", "+") else -times,
-        unit=unicodedata.normalize("NFKC", currency or unit or ("" if scaled else scale.strip())),
+        unit=unicodedata.normalize("NFKC", unit.replace("ｰ", "°")),
     )
 
 

@@ -77,7 +77,7 @@ def _real_columns(table: RawTable) -> list[int]:
 def _holds_serial_dates(column: Typed) -> bool:
     """A spreadsheet's days of 1990 to 2049: a band so narrow that few measurements keep to it."""
     values = column.values
-    if (values[:1] < 32_874).any() or column.type != "number" or "unit" in column.parsing:
+    if values[0] < 32_874 or column.type != "number" or "unit" in column.parsing:
         return False
     if not 32_874 <= np.fmin.reduce(values) <= np.fmax.reduce(values) < 54_789:
         return False

@@ -15,7 +15,7 @@ from foldwise.io.names import Names
 from foldwise.io.options import DataOptions
 from foldwise.io.scan import check_cells
 from foldwise.io.sources import Source, error_context
-from foldwise.schema.columns import Typed, check_exposure, count_distinct, type_override
+from foldwise.schema.columns import Typed, check_exposure, type_override
 from foldwise.schema.groupings import cells, group_codes
 from foldwise.schema.inference import InferredSchema, infer_schema, listed, present
 from foldwise.schema.structure import repeated_names, settle_structure
@@ -136,7 +136,7 @@ def _features(inferred: InferredSchema, keep: slice | np.ndarray) -> pd.DataFram
             column.parsing["parts"] = []
             for part in DATE_PARTS:
                 values = date_part(column.values[keep], part)
-                if part == "year" or count_distinct(values)[1] > 1:
+                if part == "year" or np.fmin.reduce(values) < np.fmax.reduce(values):
                     name = f"{column.name} ({part})"
                     while name in inferred.roles:
                         name += "_"

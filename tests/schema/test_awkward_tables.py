@@ -98,6 +98,7 @@ def test_saved_tables(file, target, rows, first, classes):
         ("load", [f"{row} kg" for row in ROWS], True),
         ("flower", ROWS + 1, False),
         ("flower", ROWS + 1001, False),
+        ("flower", ROWS + 40_001, False),
         ("patient", ROWS + 2001, False),
         ("Sample No", ROWS + 21, False),
         ("day_id", ROWS, False),
@@ -111,7 +112,7 @@ def test_saved_tables(file, target, rows, first, classes):
     ],
 )
 def test_quantities_stay_and_ids_sorted_by_the_label_go(name, x, kept):
-    assert (name in load(x, name).X) == kept
+    assert list(load(x, name).X) == [name] * kept + ["z"]
 
 
 def test_ranks_stay_and_ids_with_a_letter_go():

@@ -48,8 +48,9 @@ def _counts_minutes(cells: list[str]) -> bool:
 
 def scan_durations(cells: pa.Array, marks: Marks, trained: dict[str, Any] | None = None) -> Scan:
     """Try a column as times, in hours if most reach one and else in seconds, or as ``trained``."""
-    if pa.types.is_duration(cells.type):
-        cells = pa.array(cells.to_pandas().astype("str"))
+    if trained and pa.types.is_duration(cells.type):
+        stored = np.asarray(cells) / np.timedelta64(1, trained["duration"][0])
+        return Scan("number", lambda _: stored)
     codes, distinct = encode(blank_out(cells, marks.gaps))
     typed = distinct.to_pylist()
     minutes = "minutes" in trained if trained else _counts_minutes(typed)

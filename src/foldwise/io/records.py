@@ -32,7 +32,7 @@ def _records(content: Any) -> list[dict]:
 def _table_in(content: Any) -> pd.DataFrame:
     """Take a list of rows, alone or under keys, or an object of columns."""
     if isinstance(content, list):
-        return pd.json_normalize(content) if _records(content) else pd.DataFrame(content)
+        return pd.json_normalize(content)
     if "columns" in content and (rows := content.get("data", content.get("rows"))) is not None:
         names = [one.get("name") if type(one) is dict else one for one in content["columns"]]
         return _table_in([r if type(r) is dict else dict(zip(names, r, strict=True)) for r in rows])

@@ -27,8 +27,8 @@ from foldwise.schema.roles import (
     ColumnOverrides,
     assign_roles,
     find_overrides,
+    holds_serial_dates,
     name_words,
-    names_a_number,
 )
 
 _SPELLINGS = {
@@ -74,18 +74,6 @@ def _real_columns(table: RawTable) -> list[int]:
     return real if table.has_header or not real else list(range(real[-1] + 1))
 
 
-def _holds_serial_dates(column: Typed) -> bool:
-    """A spreadsheet's days of 1990 to 2049: a band so narrow that few measurements keep to it."""
-    values = column.values
-    if values[0] < 32_874 or column.type != "number" or "unit" in column.parsing:
-        return False
-    if not 32_874 <= np.fmin.reduce(values) <= np.fmax.reduce(values) < 54_789:
-        return False
-    words = name_words(column.name)
-    days = column.distinct >= 10 and not (values % 1 > 0).any()
-    return "date" in words or (days and not names_a_number(column.name))
-
-
 def _type_columns(
     table: RawTable, names: dict[int, str], overrides: ColumnOverrides, options: DataOptions
 ) -> list[Typed]:
@@ -120,7 +108,7 @@ def _type_columns(
             scan.proofs = {table.conventions[position]: Cell(0, "")}
         scans[name] = scan
         column = read_values(name, scan, None)
-        if not told and overrides.roles.get(name, "time") == "time" and _holds_serial_dates(column):
+        if not told and overrides.roles.get(name, "time") == "time" and holds_serial_dates(column):
             scans[name] = scan = scan_dates(whole(cells), marks)
             scan.parsing["serial"] = True
             column = read_values(name, scan, None)

@@ -125,13 +125,6 @@ def _names_ids(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(name) or _NAMED_ID.fullmatch(" ".join(name_words(name))))
 
 
-def names_a_number(name: str) -> bool:
-    """Does the name say that a column holds amounts or ids, rather than dates?"""
-    words = [word for word in name_words(name) if word not in ("day", "time", "week", "month")]
-    said = (_MEASURED.fullmatch(w) or _AMOUNT_OR_PLACE.match(w) for w in words)
-    return _names_ids(name) or any(said)
-
-
 def _number_reason(column: Typed, unnamed: bool) -> str:
     present = len(column.values) - column.missing
     saved_index = unnamed or _SAVED_INDEX.fullmatch(column.name)
@@ -153,6 +146,19 @@ def _number_reason(column: Typed, unnamed: bool) -> str:
     once = 2 * column.distinct > present or _names_ids(column.name)
     running = once and _is_running_number(values, column.distinct)
     return RUNNING if running and not _is_quantity(column, values) else ""
+
+
+def holds_serial_dates(column: Typed) -> bool:
+    """A spreadsheet's days of 1990 to 2049: a band so narrow that few measurements keep to it."""
+    values = column.values
+    if values[0] < 32_874 or column.type != "number" or "unit" in column.parsing:
+        return False
+    if not 32_874 <= np.fmin.reduce(values) <= np.fmax.reduce(values) < 54_789:
+        return False
+    words = set(name_words(column.name)) - {"day", "time", "week", "month"}
+    amount = any(_MEASURED.fullmatch(word) or _AMOUNT_OR_PLACE.match(word) for word in words)
+    named = amount or _names_ids(column.name) or _number_reason(column, unnamed=False)
+    return "date" in words or not (named or column.distinct < 10 or (values % 1 > 0).any())
 
 
 def _reason_to_leave_out(column: Typed, unnamed: bool) -> str:

@@ -150,7 +150,7 @@ class _Reader:
         if "zoned" in column.parsing and (row := first(np.asarray(scan.offsets == 0))) is not None:
             raise FoldwiseError(
                 f"Column {column.name!r} is in UTC in row {self.rows_before + row + 1}, but the "
-                "model learnt local hours and weekdays. Give local times, with or without a zone."
+                "model learnt local hours. Convert it to local time, or leave out the zone."
             )
         trained = column.parsing.get("unit", "")
         alike = singular(scan.unit) in ("", singular(trained))

@@ -166,11 +166,13 @@ def _numbers_are_labels(column: Typed, hint: str, rows: np.ndarray, sizes: np.nd
     numbered = values.min() <= 1 and values.max() <= 1.2 * len(sizes)
     if not hint or len(words(column.name)) > 1 or column.name[-1].isdigit():  # as in "brood3"
         return bool(in_runs and numbered and len(sizes) >= MIN_UNNAMED_LEVELS)
+    # A few shuffled levels of "family" or "brood" are its size.
+    least = MIN_UNNAMED_LEVELS if hint == "perhaps subject" else MIN_ENTITIES
     balanced = typical >= 3 and sizes.max() <= 1.25 * typical
     return bool(
         (in_runs and (numbered or hint == "subject" or typical >= 2))
         or balanced
-        or (numbered and len(sizes) >= MIN_ENTITIES and sizes.max() <= 3 * typical + 5)
+        or (numbered and len(sizes) >= least and sizes.max() <= 3 * typical + 5)
     )
 
 

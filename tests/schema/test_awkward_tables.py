@@ -107,6 +107,7 @@ def test_saved_tables(file, target, rows, first, classes):
             for name in ("custid", "EmpNo", "SKU", "Invoice", "docno")
         ),
         ("acctno", ROWS**5 % 99_991, False),
+        ("Amount paid", ROWS**3 + 10_000, True),
         ("lipid", ROWS**5 % 99_991, True),
         ("Invoice", ROWS**5 % 99_991, True),
     ],

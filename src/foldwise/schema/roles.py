@@ -27,6 +27,7 @@ _NAMED_ID = re.compile(
     rf"(?:.* )?{_COUNTED.pattern} ?(?:id|number|num|no|nr)|patient|subj(?:ect)?|participant|"
     r"respondent|customer|mrn|ssn|[ph]id|sku|barcode|isbn"
 )
+_MAYBE_ID = re.compile(r"(?!(?:.*pa|a|b|ac|lip|flu|hum)id$).*(?:id|no|num)|invoice|ticket")
 _AMOUNT_OR_PLACE = re.compile(
     r"salar|wage|income|pay|cost|sales|revenue|value|total|close|pop|mile|steps|zip|post|fips"
 )
@@ -137,8 +138,8 @@ def _number_reason(column: Typed, unnamed: bool) -> str:
         return ""
     if saved_index:
         return "a saved row index"
-    # Alone, a name such as lipid or invoice says little; with rising values it says enough.
-    hinted = re.search(r"(?i)(?:id|no|num|invoice|ticket)$", column.name)
+    # Alone, a name such as docno or invoice says little; with rising values it says enough.
+    hinted = _MAYBE_ID.fullmatch(name_words(column.name)[-1])
     rising = hinted and len(values) >= 20 and (np.diff(values) > 0).all()
     if rising or (column.distinct >= 0.9 * present and _names_ids(column.name)):
         return "a row id"

@@ -17,6 +17,7 @@ from support import ROOT, customers, shell
 import foldwise
 from foldwise.core.hashing import hash_file
 from foldwise.store import foreign
+from foldwise.store.migrations.skops_archive import edited
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 QUICK = ("tracking=off", "validation.folds=2")
@@ -93,12 +94,12 @@ def test_so_is_one_of_format_1_whoever_grew_it(here, folder, name):
 def test_an_estimator_of_ours_inside_another_is_not_trusted_in_format_1(here):
     shutil.copytree(ROOT / "tests/fixtures/format-1/forest", here / "old")
     path = here / "old/models/forest.skops"
-    with zipfile.ZipFile(io.BytesIO(path.read_bytes())) as old, zipfile.ZipFile(path, "w") as new:
-        schema = json.loads(old.read("schema.json"))
+
+    def plant(schema, files):
         inner = schema["content"]["estimator"]["content"]["content"]["estimator"]
         inner |= {"__module__": "foldwise.estimators.trees.cart", "__class__": "CARTClassifier"}
-        for name in old.namelist():
-            new.writestr(name, json.dumps(schema) if name == "schema.json" else old.read(name))
+
+    path.write_bytes(edited(path.read_bytes(), plant))
     resign(here / "old", "models/forest.skops")
     with pytest.raises(foldwise.FoldwiseError, match=r"does not know: [\w.]+CARTClassifier"):
         foldwise.load("old", "forest")

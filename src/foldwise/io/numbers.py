@@ -64,13 +64,13 @@ def _judge(shape: str, scaled: bool = True) -> Spelling:
         return Spelling()
     # After money, m is millions and not metres.
     times = _SCALES.get((scale or (currency and unit)).strip().lower(), 1) if scaled else 1
-    unit = (currency or unit or ("" if scaled else scale.strip())).replace("｣", "£")
+    unit = currency or unit or ("" if scaled else scale.strip())
     return Spelling(
         conventions=tuple(name for name, pattern in _BODY.items() if pattern.fullmatch(body)),
         marks="".join(mark for mark in ".," + _GAPS if mark in body),
         cut=(found.start("body"), len(shape) - found.end("body")),
         factor=times if signs in ("", "+") else -times,
-        unit=unicodedata.normalize("NFKC", unit.replace("ｰ", "°")),
+        unit=unicodedata.normalize("NFKC", unit.replace("｣", "£").replace("ｰ", "°")),
     )
 
 

@@ -26,7 +26,7 @@ def _records(content: Any) -> list[dict]:
     """The longest list of objects, at any depth."""
     if isinstance(content, dict):
         return max(map(_records, content.values()), key=len, default=[])
-    return content if isinstance(content, list) and {*map(type, content[:1])} == {dict} else []
+    return content if isinstance(content, list) and content and isinstance(content[0], dict) else []
 
 
 def _table_in(content: Any) -> pd.DataFrame:

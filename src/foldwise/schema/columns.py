@@ -160,6 +160,11 @@ def count_distinct(values: np.ndarray) -> tuple[int, int]:
     return len(values) - present, int(np.count_nonzero(ordered[1:] != ordered[:-1])) + (present > 0)
 
 
+def has_fractions(values: np.ndarray) -> bool:
+    """Gaps and infinities have none."""
+    return bool((np.floor(values) < values).any())
+
+
 def read_values(name: str, scan: Scan, agreed: str | None) -> Typed:
     problem = None
     try:

@@ -12,7 +12,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from foldwise.schema.columns import Typed
+from foldwise.schema.columns import Typed, has_fractions
 from foldwise.schema.dependence import (
     Correlation,
     intraclass_correlation,
@@ -120,11 +120,11 @@ def _may_group(column: Typed, named: bool, timed: bool) -> bool:
     if column.labels:
         return named or timed or column.distinct >= MIN_UNNAMED_LEVELS
     head = column.values[:1000]
-    if "unit" in column.parsing or (np.floor(head) < head).any():
+    if "unit" in column.parsing or has_fractions(head):
         return False
     if not (named or timed or (np.diff(head) == 0).mean() >= 0.4):
         return False
-    return bool(np.nanmin(column.values) >= 0 and not (np.modf(column.values)[0] > 0).any())
+    return bool(np.nanmin(column.values) >= 0 and not has_fractions(column.values))
 
 
 def _kind(

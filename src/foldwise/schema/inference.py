@@ -163,6 +163,13 @@ def _spelling_notes(columns: Iterable[Typed]) -> list[str]:
     ]
 
 
+def _encoding_note(encoding: str, names: list[str], columns: Iterable[Typed]) -> str:
+    words = [*names, *(level for c in columns if c.labels for level in c.labels.levels)]
+    seen = [word for word in words if not word.isascii()][:3]
+    example = f", which gives {listed(seen)}" if seen else ""
+    return f"Read as {encoding}{example}. If letters look wrong, set data.encoding."
+
+
 def infer_schema(source: Source, options: DataOptions) -> InferredSchema:
     # A target given as a word is the name in some header.
     worded = [name for name in [options.target] if name is not None and not is_number(name.strip())]
@@ -188,10 +195,7 @@ def infer_schema(source: Source, options: DataOptions) -> InferredSchema:
     if running := [name for name, (_, why) in roles.items() if why == RUNNING]:
         notes.append(f"Left out as running numbers: {listed(running)} (data.features keeps them).")
     if not table.encoding.startswith("utf-8"):
-        words = [*all_names, *(level for c in used if c.labels for level in c.labels.levels)]
-        seen = listed([word for word in words if not word.isascii()][:3])
-        read = f"Read as {table.encoding}{f', which gives {seen}' * bool(seen)}."
-        notes.insert(0, f"{read} If letters look wrong, set data.encoding.")
+        notes.insert(0, _encoding_note(table.encoding, all_names, used))
     if renamed := [n for p, n in names.items() if tidy(table.names[p]) not in ("", n)]:
         notes.append(f"Repeated column names are numbered: {listed(renamed)}.")
     reading = options.model_dump(include={"missing", "labels", "strip"})

@@ -11,7 +11,7 @@ from foldwise.core.errors import FoldwiseError
 from foldwise.io.cells import RawTable
 from foldwise.io.names import Names
 from foldwise.io.options import DataOptions
-from foldwise.schema.columns import Typed
+from foldwise.schema.columns import Typed, has_fractions
 
 NO_COLUMN = "none"
 _ID_NAME = re.compile(
@@ -134,7 +134,7 @@ def _number_reason(column: Typed, unnamed: bool) -> str:
     if np.floor(column.values[0]) < column.values[0]:
         return ""
     values = column.values[np.isfinite(column.values)]
-    if len(values) < 3 or (values != np.floor(values)).any():
+    if len(values) < 3 or has_fractions(values):
         return ""
     if saved_index:
         return "a saved row index"
@@ -159,7 +159,7 @@ def holds_serial_dates(column: Typed) -> bool:
     words = set(name_words(column.name)) - {"day", "time", "week", "month"}
     amount = any(_MEASURED.fullmatch(word) or _AMOUNT_OR_PLACE.match(word) for word in words)
     named = amount or _names_ids(column.name) or _number_reason(column, unnamed=False)
-    return "date" in words or not (named or column.distinct < 10 or (values % 1 > 0).any())
+    return "date" in words or not (named or column.distinct < 10 or has_fractions(values))
 
 
 def _reason_to_leave_out(column: Typed, unnamed: bool) -> str:

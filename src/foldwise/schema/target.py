@@ -12,7 +12,7 @@ from foldwise.io.cells import as_text, quote
 from foldwise.io.names import Names, fold
 from foldwise.io.options import DataOptions
 from foldwise.io.scan import Marks, check_cells, column_marks
-from foldwise.schema.columns import Typed, list_override, type_override
+from foldwise.schema.columns import Typed, has_fractions, list_override, type_override
 from foldwise.schema.labels import NO, YES, Labels, distinct_cells, match_levels, number_in
 from foldwise.schema.roles import name_words
 
@@ -64,7 +64,7 @@ def _choose_task(column: Typed, options: DataOptions) -> tuple[Task, str]:
     if column.distinct == 2:
         return "classification", "has two values"
     values = column.values[~np.isnan(column.values)]
-    if column.parsing.keys() & {"unit", "duration"} or (values != np.floor(values)).any():
+    if column.parsing.keys() & {"unit", "duration"} or has_fractions(values):
         return "regression", "holds numbers on a scale"
     return _task_of_integers(column.name, values)
 
